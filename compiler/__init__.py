@@ -1,0 +1,1 @@
+"""From text to runtime objects: read, check against the schema, then lower."""

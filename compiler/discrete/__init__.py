@@ -1,0 +1,1 @@
+"""Lowering for the kinds over discrete variables: `network` and `joint`."""

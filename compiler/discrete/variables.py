@@ -1,0 +1,105 @@
+"""The declared variables, and propositions about them."""
+
+from uncertc.compiler.document import Node, quoted
+from uncertc.compiler.grammar import Syntax, parse
+from uncertc.compiler.names import Names, truth_of
+from uncertc.compiler.problems import Problems
+from uncertc.runtime.discrete.model import Variable
+from uncertc.runtime.errors import ModelError
+from uncertc.runtime.propositions import FALSE, TRUE, Proposition
+
+_BOOLEAN = ("true", "false")
+
+
+class Variables:
+    """A variable whose states are faulty keeps its name, so that its uses raise nothing new."""
+
+    def __init__(self, section: Node, problems: Problems) -> None:
+        self.names = Names(list(section.value), "a variable")
+        self._declared: dict[int, tuple[Variable, Names]] = {}
+        for v, name in enumerate(section.value):
+            with problems:
+                states = _states(section[name].get("states"))
+                variable = Variable(name, states, truth_of(states), section[name].text("about"))
+                self._declared[v] = variable, Names(states, f"a state of {name}", variable.truth)
+
+    def __getitem__(self, v: int) -> Variable:
+        return self._entry(v)[0]
+
+    def __len__(self) -> int:
+        return len(self.names.names)
+
+    def states(self, v: int) -> Names:
+        return self._entry(v)[1]
+
+    def all(self) -> tuple[Variable, ...]:
+        return tuple(self[v] for v in range(len(self)))
+
+    def named(self, node: Node, name: Syntax) -> int:
+        return self.names.index(node, name.text, name.at)
+
+    def is_constant(self, name: Syntax) -> bool:
+        return (
+            not name.literal
+            and name.text.lower() in _BOOLEAN
+            and self.names.find(name.text) is None
+        )
+
+    def proposition(self, node: Node, syntax: Syntax | None = None) -> Proposition:
+        """The proposition in `node`, or in the part of it that is already parsed as `syntax`."""
+        if syntax is None:
+            whole = node.value in self.names.exact  # a lone name needs no backticks
+            syntax = Syntax("NAME", 0, node.value) if whole else parse(node, "proposition")
+        kind, args = syntax.kind, syntax.args
+        if kind == "NAME":
+            return self._bare(node, syntax)
+        if kind in ("equal", "unequal"):
+            v = self.named(node, args[0])
+            holds = Proposition(
+                "is", variable=v, state=self.states(v).index(node, args[1].text, args[1].at)
+            )
+            return holds if kind == "equal" else Proposition("not", (holds,))
+        if kind not in ("negation", "both", "either", "implies", "group"):
+            found = f"{args[0].text}(...)" if kind == "call" else syntax.text
+            raise node.error(
+                "bad-query", f"{quoted(found)} cannot stand in a proposition.", syntax.at
+            )
+        problems, parts = Problems(), []
+        for arg in args:
+            with problems:
+                parts.append(self.proposition(node, arg))
+        problems.stop_if_any()
+        if kind == "implies":
+            return Proposition("or", (Proposition("not", (parts[0],)), parts[1]))
+        if kind == "negation":
+            return Proposition("not", (parts[0],))
+        return (
+            parts[0]
+            if len(parts) == 1
+            else Proposition("or" if kind == "either" else "and", tuple(parts))
+        )
+
+    def _bare(self, node: Node, name: Syntax) -> Proposition:
+        if self.is_constant(name):
+            return TRUE if name.text.lower() == "true" else FALSE
+        variable = self[v := self.named(node, name)]
+        if variable.truth is None:
+            message = f"{variable.name} is not Boolean, so say which state: {variable.name} = {variable.states[0]}."
+            raise node.error("not-boolean", message, name.at)
+        return Proposition("is", variable=v, state=variable.truth)
+
+    def _entry(self, v: int) -> tuple[Variable, Names]:
+        if v not in self._declared:
+            raise ModelError
+        return self._declared[v]
+
+
+def _states(node: Node | None) -> tuple[str, ...]:
+    if node is None:
+        return _BOOLEAN
+    states: dict[str, None] = {}
+    for state in node:
+        if state.value in states:
+            raise state.error("duplicate-name", f"The state {quoted(state.value)} is listed twice.")
+        states[str.__str__(state.value)] = None
+    return tuple(states)

@@ -1,0 +1,75 @@
+"""Comparing an answer with the `expect` of its query."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from uncertc.compiler.document import Node
+from uncertc.compiler.names import TRUTH_SPELLINGS, Names, fold, truth_of
+from uncertc.compiler.numbers import Numbers
+from uncertc.runtime.answers import Interval
+from uncertc.runtime.errors import Place
+
+DEFAULT_WITHIN = Fraction(1, 10**9)
+STANDARD_ERRORS = 5
+
+
+class Mismatch(NamedTuple):
+    path: tuple[str, ...]  # the keys that lead to it in the answer
+    expected: Any
+    found: Any
+    place: Place
+
+
+def mismatches(entry: Node, value: Any, stderr: Any, numbers: Numbers) -> list[Mismatch]:
+    """Where `value`, in floats, differs from what the query's `entry` expects."""
+    within = numbers.value(entry["within"]) if "within" in entry else DEFAULT_WITHIN
+
+    def compare(node: Node, found: Any, error: Any, path: tuple[str, ...]) -> Iterator[Mismatch]:
+        expected = node.value
+        if isinstance(found, dict) and isinstance(expected, dict):
+            for text in expected:
+                key = _key(node.key(text), list(found))
+                yield from compare(node[text], found[key], (error or {}).get(key), (*path, key))
+        elif (
+            isinstance(found, float)
+            and isinstance(expected, dict)
+            and expected.keys() <= {"min", "max"}
+        ):
+            yield from compare(node, {"min": found, "max": found}, None, path)
+        elif isinstance(found, Interval):
+            yield Mismatch(path, expected, found, node.place())
+        elif isinstance(found, dict) or not isinstance(expected, str):
+            shape = "a mapping" if isinstance(found, dict) else "a single value"
+            raise node.error("bad-expectation", f"The answer here is {shape}, so `expect` must be.")
+        elif isinstance(found, str | bool):
+            if not _same_word(expected, str(found)):
+                yield Mismatch(path, expected, found, node.place())
+        elif expected in ("-inf", "-.inf"):
+            if found != -math.inf:
+                yield Mismatch(path, -math.inf, found, node.place())
+        else:
+            wanted = numbers.value(node)
+            slack = STANDARD_ERRORS * (error or 0) + 2 * math.ulp(found)
+            if not math.isfinite(found) or abs(Fraction(found) - wanted) > within + Fraction(slack):
+                yield Mismatch(path, wanted, found, node.place())
+
+    return list(compare(entry["expect"], value, stderr, ()))
+
+
+def _key(node: Node, keys: list[str]) -> str:
+    names = Names(keys, "a key of the answer", truth_of(keys))
+    if names.find(node.value) is None:
+        parts = node.value.split(",")
+        for key in keys:
+            if len(own := key.split(",")) == len(parts) > 1 and all(map(_same_word, parts, own)):
+                return key
+    return keys[names.index(node)]
+
+
+def _same_word(expected: str, found: str) -> bool:
+    expected, found = fold(expected), fold(found)
+    if found in ("true", "false", "yes", "no") and expected in TRUTH_SPELLINGS:
+        return TRUTH_SPELLINGS[expected] == TRUTH_SPELLINGS[found]
+    return expected == found

@@ -1,0 +1,41 @@
+"""Readers. Each turns a file's text into the same document, so there is one checker."""
+
+import gzip
+import zlib
+from importlib import import_module
+from pathlib import Path
+
+from uncertc.compiler.document import Node, Source
+from uncertc.compiler.problems import Problems
+from uncertc.runtime import limits
+from uncertc.runtime.errors import ModelError, Place
+
+READERS = {".bif": "bif"}  # by suffix; anything else is YAML
+
+
+def read_file(path: Path, problems: Problems) -> Node:
+    name = path.name.lower()
+    source = Source(str(path), _text(path, compressed=name.endswith(".gz")))
+    module = READERS.get(Path(name.removesuffix(".gz")).suffix, "yaml")
+    document: Node = import_module(f"{__name__}.{module}").read(source, problems)
+    return document
+
+
+def _text(path: Path, compressed: bool) -> str:
+    place = Place(str(path))
+    try:
+        with (gzip.open if compressed else open)(path, "rt", encoding="utf-8-sig") as file:
+            text: str = file.read(limits.FILE_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise ModelError.of(
+            "unreadable-file", "The file is not UTF-8 text. Save it as UTF-8.", place
+        ) from None
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise ModelError.of(
+            "unreadable-file", f"The file cannot be read: {cause}.", place
+        ) from None
+    if len(text) > limits.FILE_CHARACTERS:
+        message = f"The file is longer than the limit of {limits.FILE_CHARACTERS:,} characters."
+        raise ModelError.of("too-large", message, place)
+    return text

@@ -1,0 +1,219 @@
+"""YAML, built from the parser's events: that is fast, and keeps each scalar as it was typed."""
+
+import re
+from typing import Any
+
+import yaml
+
+from uncertc.compiler.document import BROKEN, Map, Node, Seq, Source, quoted, too_large
+from uncertc.compiler.problems import Problems
+from uncertc.runtime import limits
+from uncertc.runtime.errors import Code, ModelError
+
+_STAR_KEY = "YAML reads a leading * as an alias. Write any in its place, or put the key in quotes."
+_SPLIT = "YAML has split this at a comma."
+
+
+def read(source: Source, problems: Problems) -> Node:
+    parser = yaml.CSafeLoader(source.text.encode(errors="replace"))
+    try:
+        return _Builder(parser, source, problems).document()
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(source, error) from None
+    except yaml.reader.ReaderError as error:
+        offset = len(source.text.encode()[: error.position].decode(errors="ignore"))
+        raise source.error(
+            "syntax", "YAML does not allow this control character.", offset
+        ) from None
+
+
+def _syntax_error(source: Source, error: Any) -> ModelError:
+    offset = error.problem_mark.index
+    if error.context == "while scanning an alias":
+        return source.error("syntax", _STAR_KEY, error.context_mark.index)
+    message = f"This is not valid YAML: {error.problem}"
+    if error.context and error.context_mark.line != error.problem_mark.line:
+        message += (
+            f" {error.context} that starts on line {source.place(error.context_mark.index).line}"
+        )
+    advice = {
+        "\t": " Indent with spaces, not tabs.",
+        "`": " Put text that starts with a backtick in quotes.",
+        ":": " Check the indentation, and put text that holds a colon in quotes.",
+    }
+    return source.error(
+        "syntax", f"{message}.{advice.get(source.text[offset : offset + 1], '')}", offset
+    )
+
+
+class _Builder:
+    def __init__(self, parser: Any, source: Source, problems: Problems) -> None:
+        self._next, self._source, self._problems = parser.get_event, source, problems
+        self._anchors: dict[str, tuple[Any, int, int]] = {}  # with their sizes and heights
+        self._values = self._merged = self._deepest = 0
+
+    def document(self) -> Node:
+        self._next()
+        if type(self._next()) is yaml.StreamEndEvent:
+            raise self._source.error(
+                "missing-key", "The file is empty. `uncertc new` lists models to start from.", 0
+            )
+        event = self._next()
+        root = Node(self._value(event, 0), self._source, event.start_mark.index)
+        self._next()
+        if type(event := self._next()) is yaml.DocumentStartEvent:
+            self._report(
+                "yaml-feature", "A second document starts here. Keep one model in a file.", event
+            )
+        return root
+
+    def _report(self, code: Code, message: str, event: Any) -> object:
+        with self._problems:
+            raise self._source.error(code, message, event.start_mark.index)
+        return BROKEN
+
+    def _value(self, event: Any, depth: int) -> Any:
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            return self._alias(event, depth)
+        before, deepest, self._deepest = self._values, self._deepest, 0
+        self._count(1, depth, event)
+        if kind is yaml.ScalarEvent:
+            value = event.value
+            if not value and not event.style:
+                value = self._report(
+                    "empty-value",
+                    "A value is missing here. Write one, or {} for no settings.",
+                    event,
+                )
+        else:
+            value = (self._sequence if kind is yaml.SequenceStartEvent else self._mapping)(
+                event, depth + 1
+            )
+        if event.tag is not None:
+            value = self._report(
+                "yaml-feature",
+                "Tags are not allowed. Put text that starts with ! in quotes.",
+                event,
+            )
+        if event.anchor is not None:
+            self._anchors[event.anchor] = value, self._values - before, self._deepest - depth
+        self._deepest = max(self._deepest, deepest)
+        return value
+
+    def _count(self, values: int, depth: int, event: Any) -> None:
+        self._values += values
+        self._deepest = max(self._deepest, depth)
+        if depth >= limits.NESTING or self._values > limits.DOCUMENT_VALUES:
+            raise self._source.error("too-large", too_large(depth), event.start_mark.index)
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            message = f"No finished value before this has the anchor {quoted(event.anchor)}."
+            return self._report("unknown-name", message, event)
+        value, size, height = self._anchors[event.anchor]
+        self._count(size, depth + height, event)
+        return value
+
+    def _sequence(self, start: Any, depth: int) -> Any:
+        items, next_event, scalar = Seq(), self._next, yaml.ScalarEvent
+        while type(event := next_event()) is not yaml.SequenceEndEvent:
+            plain = type(event) is scalar and event.value and not (event.anchor or event.tag)
+            items.append(event.value if plain else self._value(event, depth))
+            items.marks.append(event.start_mark.index)
+        self._count(len(items), depth, start)
+        if (
+            start.flow_style
+            and "(" in self._source.text[start.start_mark.index : event.end_mark.index]
+        ):
+            for item, mark in zip(items, items.marks, strict=True):
+                if _is_cut_call(item) and self._source.text[mark] not in "'\"":
+                    message = (
+                        f"{_SPLIT} Put it in quotes, or write the list with one `- ` item a line."
+                    )
+                    self._problems.add(self._source.error("split-at-comma", message, mark))
+                    return BROKEN
+        return items
+
+    def _mapping(self, start: Any, depth: int) -> Any:
+        entries, merges, last = Map(), [], None
+        while type(key_event := self._next()) is not yaml.MappingEndEvent:
+            key, event = self._value(key_event, depth), self._next()
+            if type(event) is yaml.ScalarEvent and not event.value and not event.style:
+                colon = self._source.text[key_event.end_mark.index : event.end_mark.index]
+                if start.flow_style and ":" not in colon and isinstance(key, str):
+                    return self._split_mapping(key, key_event, last, depth)
+                message = f"{quoted(str(key))} has no value. Write one, {{}} for no settings, or null to retract evidence."
+                value = self._report("empty-value", message, key_event)
+            else:
+                value = self._value(event, depth)
+            last = value
+            if not isinstance(key, str):
+                if key is not BROKEN:
+                    self._report(
+                        "wrong-type",
+                        "A key must be text. Write several states as a, b with no brackets.",
+                        key_event,
+                    )
+            elif key == "<<" and not getattr(key_event, "style", None) and not merges:
+                merges.append((value, event))
+            elif key in entries or (key == "<<" and merges):
+                line = self._source.place(
+                    entries.marks[key][0] if key in entries else merges[0][1].start_mark.index
+                ).line
+                self._report(
+                    "duplicate-key",
+                    f"The key {quoted(key)} is a duplicate: it is also on line {line}.",
+                    key_event,
+                )
+            else:
+                entries.put(key, value, key_event.start_mark.index, event.start_mark.index)
+        return self._merge(entries, *merges[0]) if merges else entries
+
+    def _split_mapping(self, key: str, key_event: Any, last: Any, depth: int) -> object:
+        """Report a key with no colon in braces, and pass over the rest of them."""
+        if _is_cut_call(last):
+            advice = 'Put the query in quotes, as in {ask: "P(A, B)"}.'
+        elif (
+            isinstance(last, str)
+            and re.search(r"\d,$", self._source.text[: key_event.start_mark.index][-2:])
+            and key[:1].isdigit()
+        ):
+            advice = f"Write a decimal point, as in {last}.{key}, not a decimal comma."
+        else:
+            advice = f'Put a key that holds commas in quotes, as in {{"{key}, ...": 0.6}}, or give {quoted(key)} a value.'
+        opened = 1
+        while opened:
+            event = self._next()
+            opened += isinstance(event, yaml.CollectionStartEvent) - isinstance(
+                event, yaml.CollectionEndEvent
+            )
+            self._count(1, depth + opened, event)
+        return self._report("split-at-comma", f"{_SPLIT} {advice}", key_event)
+
+    def _merge(self, own: Map, merged: Any, event: Any) -> Any:
+        """`<<`: a mapping's own keys win, and then those of the earlier source."""
+        sources = merged if isinstance(merged, list) else [merged]
+        if any(source is BROKEN for source in sources):
+            return BROKEN
+        if not all(isinstance(source, Map) for source in sources):
+            return self._report("wrong-type", "<< takes a mapping, or a list of mappings.", event)
+        self._merged += sum(map(len, sources))
+        if self._merged > limits.ALIASED_ENTRIES:
+            message = f"Merge keys copy more than {limits.ALIASED_ENTRIES:,} entries."
+            raise self._source.error("too-large", message, event.start_mark.index)
+        result = Map()
+        for source in sources:
+            for key in [key for key in source if key not in result]:
+                result.put(key, source[key], *source.marks[key])
+        for key in own:
+            result.put(key, own[key], *own.marks[key])
+        return result
+
+
+def _is_cut_call(value: Any) -> bool:
+    return (
+        isinstance(value, str)
+        and value.count("(") > value.count(")")
+        and bool(re.match(r"\w+ ?\(", value))
+    )

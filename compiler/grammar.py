@@ -1,0 +1,123 @@
+"""The one grammar for numbers, propositions, queries and facts. Model text is parsed, never run."""
+
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple
+
+from lark import Lark, Token, Tree
+from lark.exceptions import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+
+from uncertc.compiler.document import Node, quoted
+from uncertc.runtime import limits
+from uncertc.runtime.errors import ModelError
+
+Start = Literal["number", "proposition", "query", "fact"]
+
+# Each start has a marker that `parse` puts in front, so that one set of tables serves them all.
+GRAMMAR = r"""
+?start: "\x01" sum | "\x02" implies | "\x03" call | "\x04" fact
+fact: call "=" sum
+
+call: NAME "(" items ")" | NAME "(" items "|" items ")"
+items: (_item ("," _item)*)?
+_item: implies | EVERYTHING
+
+?implies: either ("->" implies)?
+?either: both ("or" both)*
+?both: literal ("and" literal)*
+?literal: NAME | call | negation | equal | unequal | group
+negation: "not" literal
+equal: NAME "=" STATE
+unequal: NAME "!=" STATE
+group: "(" implies ("," implies)* ")"
+
+?sum: product | sum "+" product | sum minus
+minus: "-" product
+?product: signed | product "*" signed | product divided
+divided: "/" signed
+?signed: power | "+" signed | negative
+negative: "-" signed
+?power: atom ("^" signed)?
+?atom: DECIMAL | PARAMETER | "(" sum ")"
+
+EVERYTHING: "*"
+NAME: /`[^`]+`|(?:[^\s(),|=!`*&~-]|-(?!>))+/
+STATE: /`[^`]+`|(?:[<>]=|[^\s(),|=`&-]|-(?!>))+/
+DECIMAL: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?( *%)?/
+PARAMETER: /`[^`]+`|[^\W\d]\w*/
+%ignore /\s+/
+"""
+_MARKERS = {"number": "\x01", "proposition": "\x02", "query": "\x03", "fact": "\x04"}
+_ADVICE = {
+    "number": "Write a number such as 0.25, 2e-3, 80% or 1/3, or use + - * / ^ ( ) over parameters.",
+    "proposition": "Use =, !=, not, and, or, -> and ( ), with backticks around a name that holds a space.",
+    "query": "Write it like P(X = x | Y, not Z), with backticks around a name that holds a space.",
+    "fact": "Write it like P(A | B) = 0.5.",
+}
+
+
+class Syntax(NamedTuple):
+    """`kind` is a rule or a terminal of the grammar, and `at` an offset into the parsed text."""
+
+    kind: str
+    at: int
+    text: str = ""
+    args: tuple["Syntax", ...] = ()
+    literal: bool = False  # a name in backticks, which is never a keyword
+
+
+class _TooDeep(Exception):
+    pass
+
+
+def parse(node: Node, start: Start) -> Syntax:
+    try:
+        return _parse(node.value, start)
+    except UnexpectedInput as error:
+        raise _syntax_error(node, start, error) from None
+    except _TooDeep:
+        raise node.error(
+            "too-large", f"This {start} is nested more than {limits.NESTING} levels deep."
+        ) from None
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(GRAMMAR, parser="lalr", maybe_placeholders=False)
+
+
+@lru_cache(maxsize=1 << 12)
+def _parse(text: str, start: Start) -> Syntax:
+    return _syntax(_parser().parse(_MARKERS[start] + text), 0)
+
+
+def _syntax(tree: Any, depth: int) -> Syntax:
+    if isinstance(tree, Token):
+        at, literal = (tree.start_pos or 1) - 1, tree.startswith("`")
+        return Syntax(tree.type, at, tree[1:-1] if literal else str(tree), literal=literal)
+    if depth > limits.NESTING:
+        raise _TooDeep
+    kind, later = str(tree.data), []
+    # Sums and products lean left in the grammar; a long one is a list, not a deep tree.
+    while (
+        kind in ("sum", "product")
+        and isinstance(first := tree.children[0], Tree)
+        and first.data == kind
+    ):
+        later.append(tree.children[1])
+        tree = first
+    args = tuple(_syntax(child, depth + 1) for child in (*tree.children, *reversed(later)))
+    return Syntax(kind, args[0].at if args else 0, args=args)
+
+
+def _syntax_error(node: Node, start: Start, error: UnexpectedInput) -> ModelError:
+    text, offset = node.value, max((error.pos_in_stream or 1) - 1, 0)
+    if isinstance(error, UnexpectedToken) and error.token.type == "$END":
+        found, offset = "it ends too early", len(text)
+    else:
+        word = error.char if isinstance(error, UnexpectedCharacters) else text[offset:].split()[0]
+        found = f"{quoted(word)} is not expected here"
+    advice = _ADVICE[start]
+    if start in ("number", "fact") and text[offset : offset + 1] == ",":
+        advice = "Write a decimal point rather than a comma, and put a list in [ ]."
+    message = f"{quoted(text)} is not a valid {start}: {found}. {advice}"
+    return node.error("bad-number" if start == "number" else "syntax", message, offset)

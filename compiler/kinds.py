@@ -1,0 +1,54 @@
+"""The kinds of model, and what each one's lowering has to provide."""
+
+from collections.abc import Hashable, Mapping
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol
+
+from uncertc.compiler.document import Node
+from uncertc.compiler.numbers import Numbers
+from uncertc.compiler.problems import Problems
+from uncertc.runtime.answers import Result, Settings
+
+# Each has `schemas/<kind>.json`, and a module with `lower(root, numbers, problems) -> Lowered`.
+KINDS = {
+    "network": "uncertc.compiler.discrete.network",
+    "joint": "uncertc.compiler.discrete.joint",
+}
+
+
+class Finding(NamedTuple):
+    """One piece of evidence. A `value` of None retracts whatever was known about `key`."""
+
+    key: Hashable
+    value: Any
+    name: str
+    shown: Any  # the evidence in the model's own spelling
+
+
+class Language(Protocol):
+    """How one model's queries and evidence are read."""
+
+    default_query: str
+
+    def query(self, node: Node) -> Any: ...
+    def finding(self, name: Node, value: Node, numbers: Numbers) -> Finding: ...
+
+
+class Solver(Protocol):
+    @property
+    def model(self) -> Any:
+        """The frozen runtime model."""
+
+    def solve(self, question: Any, evidence: Mapping[Any, Any], settings: Settings) -> Result: ...
+
+
+class Lowered(NamedTuple):
+    """Without a solver if the model has errors; its queries can still be checked."""
+
+    language: Language
+    solver: Solver | None
+
+
+def lower(kind: str, root: Node, numbers: Numbers, problems: Problems) -> Lowered:
+    lowered: Lowered = import_module(KINDS[kind]).lower(root, numbers, problems)
+    return lowered

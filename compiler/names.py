@@ -1,0 +1,87 @@
+"""Matching what was typed to what was declared."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from uncertc.compiler.document import Node, quoted
+from uncertc.runtime.errors import Code, ModelError
+
+TRUTH_SPELLINGS = {
+    **dict.fromkeys(("true", "yes", "t", "1"), True),
+    **dict.fromkeys(("false", "no", "f", "0"), False),
+}
+_LISTED = 8
+
+
+def fold(name: str) -> str:
+    """Without letter case, outer spaces or the choice between two encodings of an accent."""
+    return unicodedata.normalize("NFC", name.strip().casefold())
+
+
+def truth_of(states: Sequence[str]) -> int | None:
+    """Which state is true, if these spell true/false or yes/no."""
+    folded = [fold(state) for state in states] if len(states) == 2 else []
+    for true, false in (("true", "false"), ("yes", "no")):
+        if true in folded and false in folded:
+            return folded.index(true)
+    return None
+
+
+class Names:
+    """An exact match, or else the only name that differs just in case and outer spaces."""
+
+    def __init__(self, names: Sequence[str], what: str, truth: int | None = None) -> None:
+        """`what` completes "is not ...". `truth` is the true state, if these are a Boolean's."""
+        self.names, self.what, self.truth = names, what, truth
+        self.exact = {name: i for i, name in enumerate(names)}
+
+    @cached_property
+    def _folded(self) -> dict[str, list[int]]:
+        folded: dict[str, list[int]] = {}
+        for i, name in enumerate(self.names):
+            folded.setdefault(fold(name), []).append(i)
+        return folded
+
+    def find(self, text: str) -> int | None:
+        if (found := self.exact.get(text)) is not None:
+            return found
+        if len(matches := self._folded.get(folded := fold(text), ())) == 1:
+            return matches[0]
+        if self.truth is not None and folded in TRUTH_SPELLINGS:
+            return self.truth if TRUTH_SPELLINGS[folded] else 1 - self.truth
+        return None
+
+    def index(self, node: Node, text: str | None = None, offset: int = 0) -> int:
+        """The position of the name in `node`, or of `text`, which stands `offset` into it."""
+        text = node.value if text is None else text
+        if (found := self.find(text)) is not None:
+            return found
+        if matches := self._folded.get(fold(text)):
+            options = " or ".join(quoted(self.names[i]) for i in matches)
+            raise node.error("unknown-name", f"{quoted(text)} could mean {options}.", offset)
+        raise unknown(node, text, self.what, self.names, offset)
+
+
+def unknown(
+    node: Node,
+    text: str,
+    what: str,
+    known: Iterable[str],
+    offset: int = 0,
+    code: Code = "unknown-name",
+) -> ModelError:
+    known = list(known)
+    message, suggestion = f"{quoted(text)} is not {what}.", nearest(text, known)
+    if suggestion is None and known:
+        more = ", ..." if len(known) > _LISTED else "."
+        message += f" The choices are {', '.join(known[:_LISTED])}{more}"
+    return node.error(code, message, offset, suggestion)
+
+
+def nearest(text: str, known: Iterable[str]) -> str | None:
+    import difflib
+
+    by_fold = {fold(name): name for name in known}
+    close = difflib.get_close_matches(fold(text)[:200], by_fold, n=1, cutoff=0.55)
+    return by_fold[close[0]] if close else None

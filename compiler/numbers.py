@@ -1,0 +1,107 @@
+"""Numbers and expressions over parameters, lowered to exact values."""
+
+import re
+from collections.abc import Collection
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from uncertc.compiler.document import Node, quoted
+from uncertc.compiler.grammar import Syntax, parse
+from uncertc.compiler.names import unknown
+from uncertc.runtime import limits
+from uncertc.runtime.errors import ModelError
+from uncertc.runtime.formulas import (
+    ONE,
+    ZERO,
+    Formula,
+    Fractions,
+    Number,
+    brief,
+    cause_of,
+    evaluate,
+    rational_power,
+)
+from uncertc.runtime.parameters import Binding, Bound, out_of_bounds
+
+_DECIMAL = re.compile(r"\+?(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?( *%)?")
+_OPERATIONS: dict[str, Any] = {"minus": "negative", "divided": "inverse"}
+
+
+class Numbers:
+    """Lowers numbers, and remembers the limits that formulas must keep under `--set`."""
+
+    def __init__(self, parameters: Collection[str], binding: Binding) -> None:
+        """`binding` lacks any of the `parameters` whose own definition is faulty."""
+        self.parameters, self.binding = parameters, binding
+        self.bounds: list[Bound] = []
+
+    def number(self, node: Node, syntax: Syntax | None = None) -> Number:
+        """The number in `node`, or in the part of it that is already parsed as `syntax`."""
+        return lower_number(node, self.parameters, self.binding.values, syntax)
+
+    def value(self, node: Node) -> Fraction:
+        return self.binding.value(self.number(node), node.place())
+
+    def probability(self, node: Node, syntax: Syntax | None = None) -> Number:
+        return self.bounded(self.number(node, syntax), node, "A probability", ONE)
+
+    def bounded(self, number: Number, node: Node, noun: str, high: Fraction | None) -> Number:
+        if isinstance(number, Formula):
+            bound = Bound(number, ZERO, high, noun, node.place())
+            self.binding.check([bound])
+            self.bounds.append(bound)
+        elif number < 0 or (high is not None and number > high):
+            raise node.error("out-of-range", out_of_bounds(noun, ZERO, high, brief(number)))
+        return number
+
+
+def lower_number(
+    node: Node, parameters: Collection[str], usable: Collection[str], syntax: Syntax | None = None
+) -> Number:
+    def lower(syntax: Syntax) -> Number:
+        if syntax.kind == "DECIMAL":
+            return _decimal(syntax.text)[0]
+        if syntax.kind == "PARAMETER":
+            if syntax.text not in parameters:
+                raise unknown(node, syntax.text, "a number or a parameter", parameters, syntax.at)
+            if syntax.text not in usable:
+                raise ModelError
+            return Formula("parameter", name=syntax.text)
+        formula = Formula(_OPERATIONS.get(syntax.kind, syntax.kind), tuple(map(lower, syntax.args)))
+        args: Any = formula.args
+        if any(isinstance(arg, Formula) for arg in args):
+            return formula
+        folded = (
+            rational_power(*args) if formula.op == "power" else evaluate(formula, Fractions({}))
+        )
+        return formula if folded is None else folded
+
+    text = node.value
+    if not isinstance(text, str):
+        raise node.error("wrong-type", "A single number belongs here, not a list or a mapping.")
+    try:
+        if syntax is None and _DECIMAL.fullmatch(text):  # the parser is too slow for every cell
+            return _decimal(text)[0]
+        if syntax is None and text in parameters:
+            syntax = Syntax("PARAMETER", 0, text)
+        return lower(syntax or parse(node, "number"))
+    except ArithmeticError as error:
+        raise node.error("bad-number", f"{quoted(text)} has no value: {cause_of(error)}.") from None
+
+
+def rounding_of(text: str) -> Fraction:
+    """Half a unit of the last written digit of a decimal. Anything else is exact."""
+    return _decimal(text)[1] if _DECIMAL.fullmatch(text) else ZERO
+
+
+@lru_cache(maxsize=1 << 14)
+def _decimal(text: str) -> tuple[Fraction, Fraction]:
+    match = _DECIMAL.fullmatch(text)
+    assert match is not None
+    whole, decimals, exponent, percent = match.groups("")
+    if len(text) > limits.NUMBER_CHARACTERS or abs(int(exponent or 0)) > limits.NUMBER_CHARACTERS:
+        raise OverflowError(f"it has more than the limit of {limits.NUMBER_CHARACTERS:,} digits")
+    places = len(decimals) - int(exponent or 0) + 2 * bool(percent)
+    unit = Fraction(10) ** -places
+    return int(whole + decimals) * unit, unit / 2 if places > 0 else ZERO

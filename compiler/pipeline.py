@@ -1,0 +1,115 @@
+"""The compiler from end to end: file, document, checked document, runtime model."""
+
+import os
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from uncertc.compiler import kinds, schema
+from uncertc.compiler.document import Node, from_python, quoted
+from uncertc.compiler.formats import read_file
+from uncertc.compiler.kinds import Finding, Language, Solver
+from uncertc.compiler.names import unknown
+from uncertc.compiler.numbers import Numbers
+from uncertc.compiler.parameters import lower_parameters
+from uncertc.compiler.problems import Problems
+from uncertc.runtime.errors import NOWHERE, Diagnostic, ModelError, Place
+from uncertc.runtime.parameters import Binding
+
+FORMAT_VERSION = 1
+
+
+class Query(NamedTuple):
+    """A query, with the evidence and the expectation that a model file may give it."""
+
+    text: str
+    question: Any
+    evidence: Mapping[Hashable, Finding]
+    place: Place = NOWHERE
+    entry: Node | None = None  # the whole item, if it has an `expect`
+
+
+class Compiled(NamedTuple):
+    kind: str
+    title: str
+    about: str
+    binding: Binding
+    language: Language
+    solver: Solver
+    evidence: Mapping[Hashable, Finding]
+    queries: tuple[Query, ...]
+    warnings: tuple[Diagnostic, ...]
+
+
+def compile_model(source: str | os.PathLike[str] | Mapping[str, Any]) -> Compiled:
+    problems = Problems()
+    with problems:
+        is_path = isinstance(source, str | os.PathLike)
+        root = read_file(Path(source), problems) if is_path else from_python(source)  # type: ignore[arg-type]
+        compiled = _compile(root, problems)
+    problems.stop_if_any()
+    return compiled
+
+
+def _compile(root: Node, problems: Problems) -> Compiled:
+    kind = _kind(root, problems)
+    schema.check(root, f"{kind}.json", problems)
+    numbers = lower_parameters(root, problems)
+    language, solver = kinds.lower(kind, root, numbers, problems)
+    evidence, queries = {}, []
+    with problems:
+        evidence = lower_evidence(root.get("evidence"), language, numbers, problems)
+    entries = root.get("queries") or Node([])
+    for i in range(len(entries.value)):
+        with problems:
+            queries.append(_query(entries[i], language, numbers, problems))
+    if solver is None:
+        raise ModelError
+    binding = Binding(numbers.binding.parameters, tuple(numbers.bounds), {})
+    title, about, warnings = root.text("title"), root.text("about"), tuple(problems.warnings)
+    return Compiled(
+        kind, title, about, binding, language, solver, evidence, tuple(queries), warnings
+    )
+
+
+def _kind(root: Node, problems: Problems) -> str:
+    """The version and the kind come first, because they say how to read the rest."""
+    if problems.failures and not isinstance(root.value, dict):
+        raise ModelError
+    if not isinstance(root.value, dict):
+        message = (
+            "A model is a mapping that starts with `uncertc: 1`. `uncertc new` lists examples."
+        )
+        raise root.error("wrong-type", message)
+    if "uncertc" in root and root["uncertc"].value != str(FORMAT_VERSION):
+        found = quoted(root.text("uncertc"))
+        message = f"This uncertc reads format {FORMAT_VERSION}, not {found}. A later format needs a later uncertc."
+        raise root["uncertc"].error("version", message)
+    if "kind" not in root:
+        schema.check(root, "model.json", problems)
+    if (kind := root["kind"]).value not in list(kinds.KINDS):
+        what = "a kind of model that this version solves"
+        raise unknown(kind, root.text("kind"), what, kinds.KINDS, code="unknown-kind")
+    return root.text("kind")
+
+
+def lower_evidence(
+    section: Node | None, language: Language, numbers: Numbers, problems: Problems
+) -> dict[Hashable, Finding]:
+    found: dict[Hashable, Finding] = {}
+    for name in section.value if section else ():
+        with problems:
+            assert section is not None
+            finding = language.finding(section.key(name), section[name], numbers)
+            if found.setdefault(finding.key, finding) is not finding:
+                raise section.key(name).error(
+                    "duplicate-key", f"There is already evidence on {finding.name}."
+                )
+    return found
+
+
+def _query(entry: Node, language: Language, numbers: Numbers, problems: Problems) -> Query:
+    evidence = lower_evidence(entry.get("evidence"), language, numbers, problems)
+    ask = entry.get("ask") or entry
+    expected = entry if "expect" in entry else None
+    return Query(ask.value.strip(), language.query(ask), evidence, ask.place(), expected)

@@ -1,0 +1,1 @@
+"""The example library. Each model carries its expected answers."""

@@ -1,0 +1,1 @@
+"""Frozen models and their mathematics. Nothing here parses text or prints."""

@@ -1,0 +1,63 @@
+"""What a solver is told, and what it returns. The same for every kind of model."""
+
+from typing import Any, Literal, NamedTuple
+
+from uncertc.runtime.parameters import Binding
+
+Method = Literal["exact", "symbolic", "sample"]
+Sampler = Literal["forward", "rejection", "weighting", "gibbs"]
+
+DEFAULT_SAMPLES = 100_000
+
+
+class Settings(NamedTuple):
+    """How one question is to be answered."""
+
+    method: Method
+    binding: Binding
+    free: tuple[str, ...] = ()  # the parameters that stay symbols
+    samples: int = DEFAULT_SAMPLES
+    seed: int = 0
+    sampler: Sampler | None = None
+
+
+class Sampling(NamedTuple):
+    """How an estimate was drawn. `guided` means that the proposal was adapted to the evidence."""
+
+    sampler: Sampler
+    samples: int
+    seed: int
+    guided: bool
+
+
+class Interval(dict[str, Any]):
+    """`{min, max}`: a number that is known only within bounds."""
+
+
+class Result(NamedTuple):
+    value: Any
+    stderr: Any = None
+    valid_when: tuple[Any, ...] = ()
+    definitions: tuple[tuple[Any, Any], ...] = ()
+    sampling: Sampling | None = None
+
+
+def numbers_in(value: Any) -> list[Any]:
+    """The numbers of a value, in order: everything but its names and truth values."""
+    found: list[Any] = []
+    map_numbers(found.append, value)
+    return found
+
+
+def map_numbers(function: Any, value: Any) -> Any:
+    """`value` with `function` applied to each of its numbers."""
+    if isinstance(value, dict):
+        return type(value)({key: map_numbers(function, item) for key, item in value.items()})
+    if isinstance(value, list):
+        return [map_numbers(function, item) for item in value]
+    return value if value is None or isinstance(value, str | bool) else function(value)
+
+
+def errors_of_exact(value: Any) -> Any:
+    """Standard errors for a value that had nothing to estimate."""
+    return 0.0 if isinstance(value, bool) else map_numbers(lambda _: 0.0, value)

@@ -1,0 +1,1 @@
+"""Bayesian networks and joint tables, solved through contraction plans."""

@@ -1,0 +1,202 @@
+"""Choosing, caching and running the plans of one model, over any arithmetic."""
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import product
+from typing import Any, NamedTuple, TypeVar
+
+from uncertc.runtime.discrete.factors import Factors
+from uncertc.runtime.discrete.graph import components
+from uncertc.runtime.discrete.model import JointTable, Network, NoisyOr
+from uncertc.runtime.discrete.questions import Question, Situation, named_distribution
+from uncertc.runtime.errors import NoAnswerError
+from uncertc.runtime.plan.arithmetic import Arithmetic, Semiring, Weights
+from uncertc.runtime.plan.contraction import Contraction, Factor
+from uncertc.runtime.plan.maximum import Maxima, best_states
+from uncertc.runtime.propositions import Proposition, variables_in
+from uncertc.runtime.tables import Array, Table
+
+CACHED_PLANS = 64
+
+T = TypeVar("T")
+
+
+class _Search(NamedTuple):
+    """A MAP plan: each group of summed variables becomes one factor of the maximisation."""
+
+    sums: list[tuple[Contraction, list[int], list[int]]]  # with its likelihoods and its shape
+    maximum: Contraction
+
+
+class Engine:
+    """Plans are cached by what is asked and which variables are observed, never by their states."""
+
+    def __init__(self, model: Network | JointTable) -> None:
+        self.model = model
+        self._plans: dict[Hashable, Any] = {}
+        distributions = model.distributions if isinstance(model, Network) else ()
+        self._absences = [
+            (v, 1 - (model.variables[v].truth or 0))
+            for v, distribution in enumerate(distributions)
+            if isinstance(distribution, NoisyOr)
+        ]
+
+    def value(self, question: Question, situation: Situation, arithmetic: Arithmetic) -> Any:
+        """The answer to a `P` or `loglik` question."""
+        if question.goal == "marginals":
+            return self.marginals(situation, arithmetic)
+        if question.goal == "loglik":
+            return arithmetic.log(self.total(situation, arithmetic))
+        if question.goal == "probability":
+            return _shares(self.event_plan(question.event, situation), situation, arithmetic)[0]
+        values = self.distribution(question.targets, situation, arithmetic)
+        return named_distribution(self.model, question.targets, values)
+
+    def distribution(
+        self, targets: Sequence[int], situation: Situation, arithmetic: Arithmetic
+    ) -> list[Any]:
+        """The joint posterior of the targets, with the last one fastest."""
+        states = situation.states
+        shares = _shares(self.table_plan(targets, situation), situation, arithmetic)
+        if not any(v in states for v in targets):
+            return shares
+        possible = ([states.get(v, s) == s for s in range(self.model.sizes[v])] for v in targets)
+        remaining = iter(shares)
+        return [next(remaining) if all(case) else arithmetic.zero for case in product(*possible)]
+
+    def marginals(self, situation: Situation, arithmetic: Arithmetic) -> dict[str, dict[str, Any]]:
+        variables = self.model.variables
+        found: list[Any] = [None] * len(variables)
+        for plan in self.marginal_plans(situation, arithmetic):
+            shares = iter(_shares(plan, situation, arithmetic))
+            for v in plan.marginals:
+                found[v] = dict(zip(variables[v].states, shares))  # noqa: B905
+        for v, state in situation.states.items():
+            names = variables[v].states
+            found[v] = dict.fromkeys(names, arithmetic.zero)
+            found[v][names[state]] = arithmetic.one
+        return dict(zip(self.model.names, found, strict=True))
+
+    def total(self, situation: Situation, arithmetic: Arithmetic) -> Any:
+        """P(evidence)."""
+        return arithmetic.total(weights(self.total_plan(situation), situation, arithmetic))
+
+    def share(self, states: dict[int, int], situation: Situation, arithmetic: Arithmetic) -> Any:
+        """P(states | evidence), for states that are possible."""
+        whole = self.total(situation, arithmetic)
+        return arithmetic.ratio(self.total(situation.fixing(states), arithmetic), whole)
+
+    def best(self, targets: Sequence[int], situation: Situation, maxima: Maxima) -> list[int]:
+        """The most probable joint states of the targets, given evidence that is possible."""
+        unseen = [v for v in targets if v not in situation.states]
+        search = self.search_plan(targets, situation)
+        nodes = self.maximise(search, situation, maxima)
+        states = best_states(search.maximum.plan, nodes, maxima, unseen)
+        known = {**situation.states, **dict(zip(unseen, states, strict=True))}
+        return [known[v] for v in targets]
+
+    def maximise(self, search: _Search, situation: Situation, maxima: Maxima) -> list[Array]:
+        """Every node of the maximisation; the last is the weight of the best states."""
+        summed = []
+        for plan, soft, shape in search.sums:
+            supplied = [situation.likelihoods[v] for v in soft]
+            values = plan.weights(maxima.sums, situation.states, supplied).values
+            summed.append(maxima.convert(values).reshape(shape))
+        return search.maximum.forward(maxima, situation.states, summed, retain=True)
+
+    def total_plan(self, situation: Situation) -> Contraction:
+        def build() -> Contraction:
+            factors = Factors.of(self.model, (), situation)
+            return Contraction(factors.items, factors.sizes, frozenset(situation.states))
+
+        return self._cached("total", situation, build)
+
+    def table_plan(self, targets: Sequence[int], situation: Situation) -> Contraction:
+        """Over the targets that are not observed, right up to a positive constant."""
+        unseen = tuple(v for v in targets if v not in situation.states)
+
+        def build() -> Contraction:
+            return _pruned(Factors.of(self.model, unseen, situation), situation, keep=unseen)
+
+        return self._cached(("table", unseen), situation, build)
+
+    def event_plan(self, event: Proposition, situation: Situation) -> Contraction:
+        def build() -> Contraction:
+            factors = Factors.of(self.model, variables_in(event), situation)
+            return _pruned(factors, situation, keep=(factors.indicator(event),))
+
+        return self._cached(("event", event), situation, build)
+
+    def marginal_plans(self, situation: Situation, arithmetic: Semiring) -> list[Contraction]:
+        """One plan for all marginals or, if that cannot be run, several that each prune more."""
+
+        def split(targets: list[int]) -> list[Contraction]:
+            try:
+                factors = Factors.of(self.model, targets, situation)
+                plan = _pruned(factors, situation, marginals=targets)
+                if refusal := plan.refusal(arithmetic):
+                    raise refusal
+            except NoAnswerError:
+                if len(targets) < 2 or self.table_plan((), situation).refusal(arithmetic):
+                    raise
+                half = len(targets) // 2
+                return split(targets[half:]) + split(targets[:half])
+            return [plan]
+
+        def build() -> list[Contraction]:
+            return split([v for v in range(len(self.model.sizes)) if v not in situation.states])
+
+        return self._cached(("marginals", arithmetic.cell_bytes), situation, build)
+
+    def search_plan(self, targets: Sequence[int], situation: Situation) -> _Search:
+        def build() -> _Search:
+            factors = Factors.of(self.model, targets, situation)
+            items, sizes, observed = factors.items, factors.sizes, frozenset(situation.states)
+            chosen = set(targets) - observed
+            for helper, inputs in factors.determined.items():
+                if set(inputs) - observed <= chosen:  # it has one possible state: sum or maximise
+                    chosen.add(helper)
+            settled = chosen | observed
+            sums, direct, results = [], [], []
+            for group in components([set(factor.scope) - settled for factor in items]):
+                part = [items[i] for i in group]
+                if part[0].table is not None and settled.issuperset(part[0].scope):
+                    direct += part
+                    continue
+                keep = tuple(sorted({v for factor in part for v in factor.scope} & chosen))
+                soft = [factor.scope[0] for factor in part if factor.table is None]
+                sums.append(
+                    (Contraction(part, sizes, observed, keep), soft, [sizes[v] for v in keep])
+                )
+                results.append(Factor(keep, None))
+            return _Search(sums, Contraction(direct + results, sizes, observed))
+
+        return self._cached(("best", tuple(targets)), situation, build)
+
+    def _cached(self, purpose: Hashable, situation: Situation, build: Callable[[], T]) -> T:
+        states = situation.states
+        absent = tuple([v for v, false in self._absences if states.get(v) == false])
+        key = purpose, frozenset(states), tuple(situation.likelihoods), absent, *situation[2:]
+        plan: T | None = self._plans.pop(key, None)
+        if plan is None:
+            plan = build()
+            for oldest in list(self._plans)[: 1 - CACHED_PLANS]:
+                self._plans.pop(oldest, None)
+        self._plans[key] = plan
+        return plan
+
+
+def _pruned(
+    factors: Factors, situation: Situation, keep: Sequence[int] = (), marginals: Sequence[int] = ()
+) -> Contraction:
+    observed = frozenset(situation.states)
+    factors.drop_detached([*keep, *marginals], observed)
+    return Contraction(factors.items, factors.sizes, observed, keep, marginals)
+
+
+def weights(plan: Contraction, situation: Situation, arithmetic: Semiring) -> Weights:
+    likelihoods: list[Table] = list(situation.likelihoods.values())
+    return plan.weights(arithmetic, situation.states, likelihoods)
+
+
+def _shares(plan: Contraction, situation: Situation, arithmetic: Arithmetic) -> list[Any]:
+    return arithmetic.normalise(weights(plan, situation, arithmetic), plan.groups)

@@ -1,0 +1,68 @@
+"""Questions that the graph alone answers."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from uncertc.runtime.discrete.model import JointTable, Network
+from uncertc.runtime.discrete.questions import Question, Situation
+from uncertc.runtime.propositions import variables_in
+
+
+def ancestors(network: Network, variables: Iterable[int], intervened: Collection[int]) -> set[int]:
+    """`variables` and all that lead to them. An intervention cuts a variable from its parents."""
+    found = set(variables)
+    pending = list(found)
+    while pending:
+        if (v := pending.pop()) not in intervened:
+            new = [p for p in network.distributions[v].parents if p not in found]
+            found.update(new)
+            pending += new
+    return found
+
+
+def relevant(
+    model: Network | JointTable, targets: Iterable[int], situation: Situation
+) -> list[int]:
+    """The variables that bear on the targets or the evidence, parents first."""
+    if isinstance(model, JointTable):
+        return list(range(len(model.variables)))
+    found = ancestors(model, [*targets, *situation.mentioned], situation.intervened)
+    return [v for v in model.order if v in found]
+
+
+def components(scopes: Sequence[Collection[int]]) -> list[list[int]]:
+    """The positions of `scopes`, in groups that shared variables connect."""
+    holders = defaultdict(list)
+    for position, scope in enumerate(scopes):
+        for v in scope:
+            holders[v].append(position)
+    groups, seen = [], set()
+    for start in range(len(scopes)):
+        if start in seen:
+            continue
+        group = [start]
+        seen.add(start)
+        for position in group:
+            for v in scopes[position]:
+                new = [p for p in holders.pop(v, ()) if p not in seen]
+                seen.update(new)
+                group += new
+        groups.append(sorted(group))
+    return groups
+
+
+def separated(network: Network, question: Question, situation: Situation) -> bool:
+    """D-separation, by the moral graph of the ancestors (Lauritzen et al., 1990).
+
+    Soft evidence and compound conditions act as observed children of their variables.
+    """
+    observed = {*situation.states, *question.given}
+    named = (*question.targets, *question.others, *question.given)
+    families = [
+        (*network.distributions[v].parents, v)
+        for v in relevant(network, named, situation)
+        if v not in situation.intervened
+    ]
+    families += map(variables_in, situation.conditions)
+    scopes = [set(scope) - observed for scope in (question.targets, question.others, *families)]
+    return 1 not in components(scopes)[0]

@@ -1,0 +1,81 @@
+"""What can be asked of discrete variables, and what is known when it is asked."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from uncertc.runtime.discrete.model import Discrete
+from uncertc.runtime.errors import impossible_evidence
+from uncertc.runtime.propositions import TRUE, Proposition, variables_in
+from uncertc.runtime.tables import Array, Table
+
+Goal = Literal[
+    "marginals", "distribution", "probability", "best", "loglik", "separated", "independent"
+]
+
+# For each variable its state, or a likelihood for each of its states.
+Evidence: TypeAlias = Mapping[int, int | Table]
+
+
+class Question(NamedTuple):
+    goal: Goal
+    targets: tuple[int, ...] = ()  # for `best`, none means all that are not fixed
+    event: Proposition = TRUE
+    others: tuple[int, ...] = ()  # the second side of an independence
+    given: tuple[int, ...] = ()  # variables that an independence takes in all their states
+    fixed: tuple[tuple[int, int], ...] = ()  # conditions that settle one variable
+    conditions: tuple[Proposition, ...] = ()  # all other conditions
+    interventions: tuple[tuple[int, int], ...] = ()
+
+
+class Situation(NamedTuple):
+    """Evidence, conditions and interventions together."""
+
+    states: Mapping[int, int]  # observed or set
+    likelihoods: Mapping[int, Table]
+    conditions: tuple[Proposition, ...]
+    intervened: frozenset[int]
+
+    @property
+    def mentioned(self) -> list[int]:
+        return [*self.states, *self.likelihoods, *variables_in(*self.conditions)]
+
+    def fixing(self, states: Mapping[int, int]) -> "Situation":
+        return self._replace(states={**self.states, **states})
+
+
+def situation_of(model: Discrete, question: Question, evidence: Evidence) -> Situation:
+    states = {v: finding for v, finding in evidence.items() if isinstance(finding, int)}
+    likelihoods = {}
+    if len(states) < len(evidence):
+        likelihoods = {v: f for v, f in sorted(evidence.items()) if isinstance(f, Table)}
+    for v, state in question.interventions + question.fixed:
+        if states.setdefault(v, state) != state:
+            name, names = model.variables[v][:2]
+            raise impossible_evidence(f"{name} is both {names[states[v]]} and {names[state]}.")
+    intervened = frozenset([v for v, _ in question.interventions])
+    return Situation(states, likelihoods, question.conditions, intervened)
+
+
+def best_targets(model: Discrete, question: Question, situation: Situation) -> tuple[int, ...]:
+    everything = range(len(model.variables))
+    return question.targets or tuple(v for v in everything if v not in situation.states)
+
+
+def named_states(model: Discrete, targets: Sequence[int], states: Sequence[int]) -> dict[str, str]:
+    variables = [model.variables[v] for v in targets]
+    return {v.name: v.states[state] for v, state in zip(variables, states, strict=True)}
+
+
+def named_distribution(
+    model: Discrete, targets: Sequence[int], values: Sequence[Any]
+) -> dict[str, Any]:
+    """`{"x, y": value}`, from values with the last target fastest."""
+    keys = map(", ".join, product(*(model.variables[v].states for v in targets)))
+    return dict(zip(keys, values, strict=True))
+
+
+def dependence(joint: Array) -> Array:
+    """P(z, x, y) P(z) - P(z, x) P(z, y) over the axes z, x, y: zero throughout if independent."""
+    by_x, by_y = joint.sum(2, keepdims=True), joint.sum(1, keepdims=True)
+    return joint * by_x.sum(1, keepdims=True) - by_x * by_y  # type: ignore[no-any-return]

@@ -1,0 +1,154 @@
+"""Answering a question about a network or a joint table by the method asked for."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from uncertc.runtime.answers import Result, Settings, errors_of_exact
+from uncertc.runtime.discrete.engine import Engine
+from uncertc.runtime.discrete.graph import separated
+from uncertc.runtime.discrete.model import JointTable, Network
+from uncertc.runtime.discrete.questions import (
+    Evidence,
+    Question,
+    Situation,
+    best_targets,
+    dependence,
+    named_states,
+    situation_of,
+)
+from uncertc.runtime.parameters import Binding
+from uncertc.runtime.plan.arithmetic import Arithmetic, Floats, Wide
+from uncertc.runtime.plan.maximum import Maxima
+from uncertc.runtime.plan.plan import Cost
+
+T = TypeVar("T")
+
+# Posteriors in doubles that differ by more than this also differ in exact arithmetic.
+CLEAR_DIFFERENCE = 1e-9
+
+
+class Solver:
+    def __init__(self, model: Network | JointTable) -> None:
+        self.model = model
+        self.engine = Engine(model)
+        self._latest: tuple[Floats, Wide, Maxima] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Solver, (self.model,)  # caches are not worth carrying
+
+    def solve(self, question: Question, evidence: Evidence, settings: Settings) -> Result:
+        situation = situation_of(self.model, question, evidence)
+        binding = settings.binding
+        if question.goal in ("separated", "independent"):
+            result = self._independence(question, situation, settings)
+            return (
+                result._replace(stderr=errors_of_exact(True))
+                if settings.method == "sample"
+                else result
+            )
+        if settings.method == "symbolic":
+            from uncertc.runtime.discrete import closed_form
+
+            return closed_form.solve(self.engine, question, situation, settings)
+        if settings.method == "sample":
+            from uncertc.runtime.sampling.estimates import estimate
+
+            return estimate(self.model, question, situation, settings)
+        if question.goal == "best":
+            return Result(self._best(question, situation, binding))
+        return Result(
+            self._guarded(binding, situation, lambda a: self.engine.value(question, situation, a))
+        )
+
+    def cost(self, question: Question, evidence: Evidence, binding: Binding) -> Cost:
+        """What the exact method would take, without running it."""
+        engine, situation = self.engine, situation_of(self.model, question, evidence)
+        match question.goal:
+            case "marginals":
+                plans = engine.marginal_plans(situation, Floats(binding))
+            case "probability":
+                plans = [engine.event_plan(question.event, situation)]
+            case "loglik":
+                plans = [engine.total_plan(situation)]
+            case "best":
+                search = engine.search_plan(
+                    best_targets(self.model, question, situation), situation
+                )
+                plans = [search.maximum, *(plan for plan, _, _ in search.sums)]
+            case "separated":
+                plans = [engine.table_plan((), situation)]
+            case _:
+                targets = question.given + question.targets + question.others
+                plans = [engine.table_plan(targets, situation)]
+        steps, operations, largest, peak = zip(*(plan.cost for plan in plans), strict=True)
+        return Cost(sum(steps), sum(operations), max(largest), max(peak))
+
+    def _arithmetics(self, binding: Binding) -> tuple[Floats, Wide, Maxima]:
+        """The same objects for the same binding, so that plans keep their lifted tables."""
+        latest = self._latest
+        if latest is None or latest[0].binding is not binding:
+            wide = Wide(binding)
+            latest = self._latest = Floats(binding), wide, Maxima.in_logarithms(wide)
+        return latest
+
+    def _guarded(self, binding: Binding, situation: Situation, run: Callable[[Arithmetic], T]) -> T:
+        """Run in doubles, and again with wide exponents if they left their range."""
+        floats, wide, _ = self._arithmetics(binding)
+        try:
+            with np.errstate(all="raise"):
+                tables = situation.likelihoods.values()
+                gain = math.prod([floats.lift(table).max(initial=1.0) for table in tables])
+                return run(floats if gain == 1 else Floats(binding, gain))
+        except FloatingPointError:
+            pass
+        with np.errstate(under="ignore"):
+            return run(wide)
+
+    def _require_possible(self, situation: Situation, binding: Binding) -> None:
+        self._guarded(binding, situation, lambda a: self.engine.distribution((), situation, a))
+
+    def _best(self, question: Question, situation: Situation, binding: Binding) -> dict[str, Any]:
+        self._require_possible(situation, binding)
+        targets = best_targets(self.model, question, situation)
+        with np.errstate(under="ignore"):
+            states = self.engine.best(targets, situation, self._arithmetics(binding)[2])
+        chosen = dict(zip(targets, states, strict=True))
+        p = self._guarded(binding, situation, lambda a: self.engine.share(chosen, situation, a))
+        return {"states": named_states(self.model, targets, states), "p": p}
+
+    def _independence(self, question: Question, situation: Situation, settings: Settings) -> Result:
+        model, binding = self.model, settings.binding
+        by_graph = isinstance(model, Network) and separated(model, question, situation)
+        settled = by_graph or question.goal == "separated"
+        if settled and not settings.free:
+            self._require_possible(situation, binding)
+            return Result(by_graph)
+        groups = [
+            [v for v in group if v not in situation.states]
+            for group in (question.given, question.targets, question.others)
+        ]
+        if (
+            not settled
+            and not settings.free
+            and self._clearly_dependent(groups, situation, binding)
+        ):
+            return Result(False)
+        from uncertc.runtime.discrete import closed_form
+
+        if settled:
+            return closed_form.whenever_possible(by_graph, self.engine, situation, settings)
+        return closed_form.independent(self.engine, groups, situation, settings)
+
+    def _clearly_dependent(
+        self, groups: list[list[int]], situation: Situation, binding: Binding
+    ) -> bool:
+        targets = [v for group in groups for v in group]
+        shares = self._guarded(
+            binding, situation, lambda a: self.engine.distribution(targets, situation, a)
+        )
+        joint = np.reshape(shares, self.model.group_sizes(groups))
+        with np.errstate(under="ignore"):
+            return bool(abs(dependence(joint)).max() > CLEAR_DIFFERENCE)

@@ -1,0 +1,73 @@
+"""A compiled model laid open: its tables, its joint distribution and the cost of its plans."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from uncertc.runtime import limits
+from uncertc.runtime.answers import Settings
+from uncertc.runtime.discrete.factors import Factors
+from uncertc.runtime.discrete.model import Discrete, JointTable, Network
+from uncertc.runtime.discrete.questions import Evidence, Question, Situation
+from uncertc.runtime.discrete.solver import Solver
+from uncertc.runtime.errors import NoAnswerError, UsageError
+from uncertc.runtime.parameters import Binding
+from uncertc.runtime.plan.arithmetic import Wide, narrow
+from uncertc.runtime.plan.contraction import Contraction
+from uncertc.runtime.plan.plan import Cost
+
+
+def parents(model: Discrete, v: int) -> tuple[int, ...]:
+    if not isinstance(model, Network):
+        raise UsageError.of(
+            "bad-option", "Only the variables of a network have parents and tables."
+        )
+    return model.distributions[v].parents
+
+
+def conditional_table(model: Discrete, v: int, settings: Settings) -> Any:
+    scope = (*parents(model, v), v)
+    assert isinstance(model, Network)
+    factors = Factors(model)
+    factors.add_variable(model, v)
+    return _product(factors, scope, settings)
+
+
+def joint_table(model: Discrete, settings: Settings) -> Any:
+    if not isinstance(model, Network | JointTable):
+        raise _no_table()
+    everything = range(len(model.variables))
+    return _product(
+        Factors.of(model, everything, Situation({}, {}, (), frozenset())), everything, settings
+    )
+
+
+def plan_cost(solver: object, question: Question, evidence: Evidence, binding: Binding) -> Cost:
+    if not isinstance(solver, Solver):
+        raise _no_table()
+    return solver.cost(question, evidence, binding)
+
+
+def _no_table() -> UsageError:
+    return UsageError.of(
+        "bad-option", "Facts need not settle a joint table. Ask P(...) for its bounds."
+    )
+
+
+def _product(factors: Factors, scope: Sequence[int], settings: Settings) -> Any:
+    shape = [factors.sizes[v] for v in scope]
+    if math.prod(shape) > limits.TABLE_CELLS or len(shape) > limits.PARENTS + 1:
+        raise NoAnswerError.of(
+            "too-large", f"This table has more than the limit of {limits.TABLE_CELLS:,} cells."
+        )
+    if settings.method == "sample":
+        raise UsageError.of("bad-option", "Tables are exact or symbolic, never sampled.")
+    plan = Contraction(factors.items, factors.sizes, (), scope)
+    if settings.method == "symbolic":
+        from uncertc.runtime.discrete.closed_form import table
+
+        return table(plan, shape, settings)
+    with np.errstate(under="ignore"):
+        return narrow(plan.weights(Wide(settings.binding), {}).values, 0).reshape(shape)

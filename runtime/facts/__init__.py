@@ -1,0 +1,1 @@
+"""Joint distributions known only through facts: exact bounds by linear programming."""

@@ -1,0 +1,103 @@
+"""The joint distributions that satisfy a set of facts, and the bounds of a probability over them.
+
+Each fact P(A | B) = p is the linear equation P(A and B) - p P(B) = 0. Fixing the weight of the
+evidence at 1, rather than the total, makes a conditional probability linear too (Charnes and
+Cooper, 1962).
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from uncertc.runtime import limits
+from uncertc.runtime.discrete.model import Fact, Facts
+from uncertc.runtime.discrete.questions import Situation
+from uncertc.runtime.errors import ModelError, NoAnswerError
+from uncertc.runtime.facts.simplex import Simplex
+from uncertc.runtime.propositions import TRUE, Proposition, holds, variables_in
+from uncertc.runtime.symbolic.algebra import Algebra, Condition
+from uncertc.runtime.tables import Array, objects
+
+
+class Polytope:
+    """Works on atoms: the joint states of the variables that the facts or the question name."""
+
+    def __init__(
+        self, model: Facts, variables: Sequence[int], algebra: Algebra, conditions: list[Condition]
+    ) -> None:
+        self.facts, self.algebra, self.conditions = model.facts, algebra, conditions
+        named = variables_in(*(p for fact in model.facts for p in fact[:2]))
+        scope = sorted({*named, *variables})
+        self.atoms = math.prod(model.sizes[v] for v in scope)
+        if self.atoms > limits.FACT_ATOMS:
+            message = (
+                f"The facts and the question range over {self.atoms:,} joint states, and the "
+                f"limit is {limits.FACT_ATOMS:,}. A network can state what is independent."
+            )
+            raise NoAnswerError.of("too-large", message)
+        self.states, rest = {}, np.arange(self.atoms)
+        for v in reversed(scope):
+            rest, self.states[v] = np.divmod(rest, model.sizes[v])
+        self.rows = [self._equation(fact) for fact in model.facts]
+
+    def where(self, proposition: Proposition) -> Array:
+        return np.broadcast_to(holds(proposition, self.states), self.atoms)
+
+    def masked(self, mask: Array, values: Array | None = None) -> Array:
+        """`values`, or else ones, with zeros outside `mask`."""
+        units = objects([fmpq(0), fmpq(1)])
+        return np.where(mask, units[1:] if values is None else values, units[:1])
+
+    def evidence(self, situation: Situation) -> Array:
+        """The likelihood of the evidence in each atom."""
+        observed = (Proposition("is", variable=v, state=s) for v, s in situation.states.items())
+        weights = self.masked(self.where(Proposition("and", (*observed, *situation.conditions))))
+        for v, table in situation.likelihoods.items():
+            likelihood = table.spread(objects([self.algebra.lift(cell) for cell in table.exact]))
+            weights = weights * likelihood[self.states[v]]
+        return weights
+
+    def scaled(self, weights: Array, rows: list[Array] | None = None) -> Simplex:
+        """The solutions, each scaled so that `weights` adds up to 1 over it."""
+        return Simplex(self.rows if rows is None else rows, weights, self.algebra, self.conditions)
+
+    def allows(self, rows: list[Array], needed: Sequence[Array]) -> bool:
+        """Whether some solution of `rows` gives each of `needed` a positive weight.
+
+        One solution for each is enough, because their average serves them all.
+        """
+        simplex = self.scaled(self.masked(self.where(TRUE)), rows)
+        if not simplex.feasible:
+            return False
+        for weights in needed:
+            most = self.algebra.ratio(simplex.greatest(weights))
+            self.conditions.append(Condition(most, ">" if self.algebra.at(most) else "=="))
+            if not self.algebra.at(most):
+                return False
+        return True
+
+    def fact_conditions(self, count: int | None = None) -> list[Array]:
+        distinct = dict.fromkeys(fact.condition for fact in self.facts[:count])
+        return [self.masked(self.where(condition)) for condition in distinct if condition != TRUE]
+
+    def consistent(self, count: int | None = None) -> bool:
+        """Whether the first `count` facts can hold together, each with a possible condition."""
+        return self.allows(self.rows[:count], self.fact_conditions(count))
+
+    def contradiction(self) -> ModelError:
+        """The error for facts that are not consistent, at the first one that cannot be added."""
+        count = next(n for n in range(1, len(self.facts) + 1) if not self.consistent(n))
+        message = (
+            "This fact contradicts the facts before it" if count > 1 else "This fact cannot hold"
+        )
+        if self.allows(self.rows[:count], []):
+            message += ", unless the condition of a fact never happens"
+        return ModelError.of("contradictory-facts", f"{message}.", self.facts[count - 1].place)
+
+    def _equation(self, fact: Fact) -> Array:
+        p: Any = self.algebra.lift(fact.probability)
+        case = self.where(fact.condition) * (1 + self.where(fact.event))
+        return np.asarray(objects([fmpq(0), -p, 1 - p])[case])

@@ -1,0 +1,150 @@
+"""Exact numbers, and formulas over parameters that can be evaluated in any field."""
+
+import decimal
+import math
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import reduce
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+
+from uncertc.runtime import limits
+
+ROOT_DIGITS = 60
+
+
+class Formula(NamedTuple):
+    """A number that depends on parameters, or is irrational."""
+
+    op: Literal["parameter", "sum", "product", "negative", "inverse", "power"]
+    args: tuple["Number", ...] = ()
+    name: str = ""
+
+
+Number: TypeAlias = Fraction | Formula
+ZERO, ONE = Fraction(0), Fraction(1)
+
+
+class Field(Protocol):
+    """What a formula needs beyond the `+`, `*`, `-` and `/` of the values themselves."""
+
+    @property
+    def values(self) -> Mapping[str, Any]: ...
+    def constant(self, number: Fraction) -> Any: ...
+    def power(self, base: Any, exponent: Any) -> Any: ...
+    def bounded(self, value: Any) -> Any: ...
+
+
+def evaluate(number: Number, field: Field) -> Any:
+    """The value of `number`. Raises ArithmeticError where it has none."""
+    if not isinstance(number, Formula):
+        return field.constant(number)
+    args = [evaluate(arg, field) for arg in number.args]
+    match number.op:
+        case "parameter":
+            return field.values[number.name]
+        case "sum":
+            return reduce(lambda a, b: field.bounded(a + b), args)
+        case "product":
+            return reduce(lambda a, b: field.bounded(a * b), args)
+        case "negative":
+            return -args[0]
+        case "inverse":
+            return field.constant(ONE) / args[0]
+        case "power":
+            return field.power(*args)
+
+
+def parts(number: Number) -> Iterator[Formula]:
+    """Every formula inside `number`, itself included."""
+    if isinstance(number, Formula):
+        yield number
+        for arg in number.args:
+            yield from parts(arg)
+
+
+def parameters_in(number: Number) -> list[str]:
+    return list(dict.fromkeys(part.name for part in parts(number) if part.op == "parameter"))
+
+
+def remainder(*numbers: Number) -> Number:
+    """One minus the sum of `numbers`."""
+    known = ONE - sum(n for n in numbers if not isinstance(n, Formula))
+    open_ = [Formula("negative", (n,)) for n in numbers if isinstance(n, Formula)]
+    return Formula("sum", (known, *open_)) if open_ else known
+
+
+class Fractions(NamedTuple):
+    """The field of rationals. Irrational powers are carried to ROOT_DIGITS digits."""
+
+    values: Mapping[str, Fraction]
+
+    def constant(self, number: Fraction) -> Fraction:
+        return number
+
+    def bounded(self, value: Fraction) -> Fraction:
+        _refuse_beyond(_bits(value))
+        return value
+
+    def power(self, base: Fraction, exponent: Fraction) -> Fraction:
+        exact = rational_power(base, exponent)
+        return _approximate_power(base, exponent) if exact is None else exact
+
+
+def rational_power(base: Fraction, exponent: Fraction) -> Fraction | None:
+    """`base ^ exponent`, or None if that is irrational."""
+    if base in (0, 1):
+        return base ** ((exponent > 0) - (exponent < 0))
+    if exponent.denominator == 1:
+        _refuse_beyond((_bits(base) - 1) * abs(exponent))
+        return base**exponent.numerator
+    if base < 0:
+        raise ArithmeticError("it takes a root of a negative number")
+    _refuse_beyond(abs(exponent) * Fraction(abs(log_of(base)) / math.log(2)))
+    if exponent.denominator > _bits(base):
+        return None
+    root = _approximate_power(base, Fraction(1, exponent.denominator)).limit_denominator(10**25)
+    return (
+        rational_power(root, Fraction(exponent.numerator))
+        if root**exponent.denominator == base
+        else None
+    )
+
+
+def _approximate_power(base: Fraction, exponent: Fraction) -> Fraction:
+    context = decimal.Context(prec=ROOT_DIGITS)
+    x, y = (context.divide(n.numerator, n.denominator) for n in (base, exponent))
+    return Fraction(context.power(x, y))
+
+
+def _bits(value: Fraction) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+def _refuse_beyond(bits: Fraction | int) -> None:
+    if bits > limits.NUMBER_BITS:
+        raise OverflowError(f"it needs more than the limit of {limits.NUMBER_BITS:,} bits")
+
+
+def cause_of(error: ArithmeticError) -> str:
+    return "it divides by zero" if isinstance(error, ZeroDivisionError) else str(error)
+
+
+def split_exponent(value: Fraction) -> tuple[float, int]:
+    """`math.frexp` for a rational of any size."""
+    shift = value.numerator.bit_length() - value.denominator.bit_length()
+    mantissa, exponent = math.frexp(value / Fraction(2) ** shift)
+    return mantissa, exponent + shift
+
+
+def log_of(value: Fraction) -> float:
+    """The natural logarithm of a rational of any size; minus infinity for zero."""
+    if not value:
+        return -math.inf
+    mantissa, exponent = split_exponent(value)
+    return math.log(value) if abs(exponent) < 1000 else math.log(mantissa) + exponent * math.log(2)
+
+
+def brief(value: Fraction) -> str:
+    """A rational of any size as a short decimal, for messages."""
+    context = decimal.Context(prec=10)
+    return f"{context.divide(value.numerator, value.denominator):g}"

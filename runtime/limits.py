@@ -1,0 +1,34 @@
+"""Every limit on size, in one place. docs/limits.md states them for users."""
+
+from contextlib import suppress
+from pathlib import Path
+
+FILE_CHARACTERS = 256 << 20
+NESTING = 100
+DOCUMENT_VALUES = 50_000_000  # with aliases expanded
+ALIASED_ENTRIES = 2_000_000  # mapping entries that merge keys may copy
+NUMBER_CHARACTERS = 4_000
+NUMBER_BITS = 200_000
+PARENTS = 60
+TABLE_CELLS = 1 << 25
+ANSWER_CELLS = 1 << 20
+FACT_ATOMS = 1 << 16
+EXACT_OPERATIONS = 100_000_000  # multiply-adds over rationals or polynomials
+FORMULA_TERMS = 2_000  # in one cell, expanded
+COMPARED_TERMS = 5_000  # in the polynomials behind a symbolic MAP or independence
+NAMED_SUBEXPRESSIONS = 200_000
+SYMBOLIC_PIECES = 500
+REPORTED_ERRORS = 100
+
+# A plan smaller than this runs without asking the system what is free.
+UNCHECKED_BYTES = 128 << 20
+
+
+def plan_memory() -> int:
+    """The bytes that a plan may use: half of what is available to this process."""
+    import psutil
+
+    available = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # psutil does not see a container's cap
+        available = min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return available // 2

@@ -1,0 +1,1 @@
+"""Contraction plans, and the arithmetics that they run over."""

@@ -1,0 +1,190 @@
+"""What a plan needs of its numbers, and the two arithmetics of the exact method."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from uncertc.runtime.errors import impossible_evidence
+from uncertc.runtime.formulas import log_of, split_exponent
+from uncertc.runtime.parameters import Binding
+from uncertc.runtime.tables import Array, Table
+
+Product: TypeAlias = Callable[[Array, Array], Array]
+
+
+class Weights(NamedTuple):
+    """Unnormalised probabilities, and the tables that were multiplied to get them."""
+
+    values: Array
+    tables: Sequence[Table]
+
+
+class Groups(NamedTuple):
+    """Consecutive runs of a vector, each of them one distribution."""
+
+    starts: Array
+    sizes: Array
+
+    @classmethod
+    def of(cls, sizes: Sequence[int]) -> "Groups":
+        return cls(np.cumsum([0, *sizes[:-1]]), np.array(sizes))
+
+
+class Semiring(Protocol):
+    """Enough to run a plan."""
+
+    cell_bytes: int
+    boxed: bool  # whether each number is a Python object, and so slow
+
+    def lift(self, table: Table) -> Array:
+        """The table as an array of this arithmetic's numbers."""
+
+    def product(self, left: tuple[int, ...], right: tuple[int, ...]) -> Product:
+        """The matrix product for operands of these shapes."""
+
+
+class Arithmetic(Semiring, Protocol):
+    """Enough to turn the result of a plan into an answer."""
+
+    zero: Any
+    one: Any
+
+    def normalise(self, weights: Weights, groups: Groups) -> list[Any]:
+        """Each weight over its group's sum, as it is handed out. Raises if that sum is zero."""
+
+    def total(self, weights: Weights) -> Any:
+        """The one weight of a plan that keeps no variable. Raises if it is zero."""
+
+    def ratio(self, part: Any, whole: Any) -> Any: ...
+    def log(self, total: Any) -> Any: ...
+
+
+class _Numeric:
+    zero, one, boxed = 0.0, 1.0, False
+
+    def __init__(self, binding: Binding) -> None:
+        self.binding = binding
+
+    def ratio(self, part: Fraction, whole: Fraction) -> float:
+        return min(1.0, float(part / whole))
+
+    def log(self, total: Fraction) -> float:
+        return log_of(total)
+
+
+class Floats(_Numeric):
+    """Plain doubles. Raises FloatingPointError wherever they might not be enough.
+
+    Every partial sum of a network is at most 1, so underflow loses under 1e-308 an operation.
+    That cannot matter to a total above TRUSTED_TOTAL. Likelihoods above 1 raise the bar in step.
+    """
+
+    cell_bytes = 8
+    TRUSTED_TOTAL = 1e-250
+
+    def __init__(self, binding: Binding, gain: float = 1.0) -> None:
+        super().__init__(binding)
+        self._trusted = self.TRUSTED_TOTAL * gain
+
+    def lift(self, table: Table) -> Array:
+        cells = table.decimals.copy()
+        for position, number in table.numbers.items():
+            value = self.binding.value(number)
+            if value and not 1e-300 < value < 1e300:
+                raise FloatingPointError
+            cells[position] = value
+        return table.spread(cells)
+
+    def product(self, left: tuple[int, ...], right: tuple[int, ...]) -> Product:
+        if len(left) == 2:
+            return np.ndarray.dot
+        return np.multiply if left[-1] == 1 else np.matmul
+
+    def normalise(self, weights: Weights, groups: Groups) -> list[float]:
+        sums = np.add.reduceat(weights.values, groups.starts)
+        self._trust(sums[0])
+        shares: list[float] = (weights.values / sums.repeat(groups.sizes)).tolist()
+        return shares
+
+    def total(self, weights: Weights) -> Fraction:
+        return Fraction(self._trust(weights.values[0]))
+
+    def _trust(self, total: float) -> float:
+        if not self._trusted < total < math.inf:
+            raise FloatingPointError
+        return total
+
+
+WIDE = np.dtype([("mantissa", float), ("exponent", np.int64)])
+_ZERO_EXPONENT = -(1 << 50)
+_SAFE_SPREAD = 1000  # a product of two doubles is exact in range if it is above 2^-1000
+
+
+class Wide(_Numeric):
+    """Doubles with a separate exponent for every number: they never underflow.
+
+    Unlike logarithms, they lose no digits when the exponent is large.
+    """
+
+    cell_bytes = 64  # sixteen to keep, and the temporaries of a product
+
+    def lift(self, table: Table) -> Array:
+        cells = _widen(np.nan_to_num(table.decimals), 0)
+        for position, number in table.numbers.items():
+            if value := self.binding.value(number):
+                cells[position] = split_exponent(value)
+        return table.spread(cells)
+
+    def product(self, left: tuple[int, ...], right: tuple[int, ...]) -> Product:
+        return _wide_product
+
+    def normalise(self, weights: Weights, groups: Groups) -> list[float]:
+        top = np.maximum.reduceat(weights.values["exponent"], groups.starts)
+        if top[0] == _ZERO_EXPONENT:
+            raise impossible_evidence()
+        scaled = narrow(weights.values, top.repeat(groups.sizes))
+        return Floats(self.binding).normalise(Weights(scaled, ()), groups)
+
+    def total(self, weights: Weights) -> Fraction:
+        mantissa, exponent = weights.values[0].item()
+        if not mantissa:
+            raise impossible_evidence()
+        return Fraction(mantissa) * Fraction(2) ** int(exponent)
+
+
+def logarithms(wide: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(wide["mantissa"]) + wide["exponent"] * math.log(2))
+
+
+def _widen(values: Array, exponents: Array | int) -> Array:
+    wide = np.empty(values.shape, WIDE)
+    wide["mantissa"], shift = np.frexp(values)
+    wide["exponent"] = np.where(values == 0, _ZERO_EXPONENT, shift.astype(np.int64) + exponents)
+    return wide
+
+
+def narrow(wide: Array, unit: Array | int) -> Array:
+    """Doubles, in units of 2^unit."""
+    shift = np.maximum(wide["exponent"] - unit, -2000).astype(np.int32)
+    return np.asarray(np.ldexp(wide["mantissa"], shift))
+
+
+def _wide_product(left: Array, right: Array) -> Array:
+    rows = left["exponent"].max(-1, keepdims=True)
+    columns = right["exponent"].max(-2, keepdims=True)
+    spread = sum(
+        (top - side["exponent"]).max(initial=0, where=side["mantissa"] != 0)
+        for side, top in ((left, rows), (right, columns))
+    )
+    if spread < _SAFE_SPREAD:
+        return _widen(narrow(left, rows) @ narrow(right, columns), rows + columns)
+    # One scale for a whole row is not enough, so halve the sum until it is.
+    half = left.shape[-1] // 2
+    a = _wide_product(left[..., :half], right[..., :half, :])
+    b = _wide_product(left[..., half:], right[..., half:, :])
+    unit = np.maximum(a["exponent"], b["exponent"])
+    return _widen(narrow(a, unit) + narrow(b, unit), unit)

@@ -1,0 +1,149 @@
+"""The search for a cheap tree of pairwise contractions, from scopes and sizes alone."""
+
+import heapq
+import math
+import random
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import TypeAlias
+
+from uncertc.runtime.plan.order import elimination_order
+
+Scope: TypeAlias = frozenset[int]
+
+# The cost model, in nanoseconds of a float pass: each cell is copied into place and read, each
+# matrix of a batch costs a call, and BLAS makes the multiply-adds themselves cheap.
+CELL_COST, MATRIX_COST, OPERATION_COST = 2.0, 25.0, 0.12
+
+# The search may cost as much as this many passes of the plan that it has so far.
+SEARCH_PASSES = 30
+SEARCH_CEILING = 4e9
+ATTEMPT_COST_PER_LEAF, ROTATION_COST = 60_000, 6_000
+_PARTNERS = 6
+
+
+class Tree:
+    """Nodes are the leaves, then one for each contraction. `scopes` is what each passes up."""
+
+    def __init__(self, leaves: Sequence[Scope], sizes: Sequence[int]) -> None:
+        self.scopes = list(leaves)
+        self.children: dict[int, tuple[int, int]] = {}
+        self._size_of = sizes.__getitem__
+
+    @property
+    def root(self) -> int:
+        return len(self.scopes) - 1
+
+    def cells(self, scope: Collection[int]) -> int:
+        return math.prod(map(self._size_of, scope))
+
+    def step_cost(self, left: Scope, right: Scope, result: Scope) -> float:
+        shared = left & right
+        a, b = self.cells(left), self.cells(right)
+        return (
+            CELL_COST * (a + b + self.cells(result))
+            + MATRIX_COST * self.cells(shared & result)
+            + OPERATION_COST * a * b / self.cells(shared)
+        )
+
+    def costs(self) -> dict[int, float]:
+        scopes = self.scopes
+        return {
+            node: self.step_cost(scopes[left], scopes[right], scopes[node])
+            for node, (left, right) in self.children.items()
+        }
+
+
+def find_tree(leaves: Sequence[Scope], sizes: Sequence[int], keep: Scope) -> Tree | None:
+    """The cheapest tree found in a time proportionate to its cost; None if that is hopeless.
+
+    Effort is counted, not timed, so the same question always gets the same plan.
+    """
+    best, cost, attempt = None, math.inf, 0
+    attempt_cost = ATTEMPT_COST_PER_LEAF * len(leaves)
+    while attempt == 0 or (attempt + 1) * attempt_cost < _budget(cost) / 2:
+        order = elimination_order(leaves, sizes, keep, attempt)
+        attempt += 1
+        if order is not None:
+            tree = _follow(order.variables, leaves, sizes, keep)
+            if (tree_cost := sum(tree.costs().values())) < cost:
+                best, cost = tree, tree_cost
+        if attempt > 1 and cost > 1e6 * SEARCH_CEILING:
+            return best  # no amount of search makes this one fit
+    if best is not None:
+        _anneal(best, int(_budget(cost) / 2 / ROTATION_COST))
+    return best
+
+
+def _budget(cost: float) -> float:
+    return min(SEARCH_PASSES * cost, SEARCH_CEILING)
+
+
+def _follow(order: list[int], leaves: Sequence[Scope], sizes: Sequence[int], keep: Scope) -> Tree:
+    """Bucket elimination along `order`, with each bucket multiplied two factors at a time."""
+    tree = Tree(leaves, sizes)
+    scopes = tree.scopes
+    holders: dict[int, set[int]] = defaultdict(set)
+    for node, scope in enumerate(leaves):
+        for v in scope:
+            holders[v].add(node)
+    roots = set(range(len(leaves)))
+
+    def merge(left: int, right: int) -> int:
+        node, result = len(scopes), []
+        for v in scopes[left] | scopes[right]:
+            holders[v] -= {left, right}
+            if holders[v] or v in keep:
+                holders[v].add(node)
+                result.append(v)
+        scopes.append(frozenset(result))
+        tree.children[node] = left, right
+        roots.symmetric_difference_update((left, right, node))
+        return node
+
+    def merge_all(nodes: Collection[int]) -> None:
+        queue = sorted((tree.cells(scopes[node]), node) for node in nodes)
+        while len(queue) > 1:
+            _, smallest = heapq.heappop(queue)
+            rivals = [heapq.heappop(queue) for _ in range(min(_PARTNERS, len(queue)))]
+            partner = min(rivals, key=lambda r: r[0] * tree.cells(scopes[smallest] - scopes[r[1]]))
+            node = merge(smallest, partner[1])
+            rivals.remove(partner)
+            for entry in (*rivals, (tree.cells(scopes[node]), node)):
+                heapq.heappush(queue, entry)
+
+    for v in order:
+        merge_all(holders[v])
+    merge_all(roots)
+    return tree
+
+
+def _anneal(tree: Tree, rotations: int) -> None:
+    """Simulated annealing over the rotations (a b) c -> (a c) b (Kalachev et al., 2021)."""
+    if rotations < 200:
+        return
+    scopes, children, costs = tree.scopes, tree.children, tree.costs()
+    parents = {child: node for node, pair in children.items() for child in pair}
+    rng = random.Random(0)
+    best = sum(costs.values()), list(scopes), dict(children)
+    rounds = 40
+    for round_ in range(rounds):
+        heat = 0.25 * (1 - (round_ + 1) / rounds) ** 2
+        nodes = list(costs)
+        weights = [math.sqrt(cost) for cost in costs.values()]
+        for inner in rng.choices(nodes, weights, k=rotations // rounds):
+            if inner not in parents:
+                continue
+            outer = parents[inner]
+            c = sum(children[outer]) - inner
+            a, b = children[inner] if rng.random() < 0.5 else children[inner][::-1]
+            scope = (scopes[a] | scopes[c]) & (scopes[b] | scopes[outer])
+            below = tree.step_cost(scopes[a], scopes[c], scope)
+            above = tree.step_cost(scope, scopes[b], scopes[outer])
+            allowed = (costs[inner] + costs[outer]) * (1 + heat * rng.expovariate(1))
+            if below + above <= allowed:
+                scopes[inner], children[inner], children[outer] = scope, (a, c), (inner, b)
+                costs[inner], costs[outer], parents[c], parents[b] = below, above, inner, outer
+        if (total := sum(costs.values())) < best[0]:
+            best = total, list(scopes), dict(children)
+    _, tree.scopes, tree.children = best

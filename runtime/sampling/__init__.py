@@ -1,0 +1,1 @@
+"""Samplers for networks and joint tables, and their standard errors."""

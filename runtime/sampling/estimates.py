@@ -1,0 +1,192 @@
+"""The sampling method: choose a sampler, draw in chunks, and estimate or refuse."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from uncertc.runtime.answers import Result, Sampler, Sampling, Settings, numbers_in
+from uncertc.runtime.discrete.model import JointTable, Network
+from uncertc.runtime.discrete.questions import (
+    Question,
+    Situation,
+    best_targets,
+    named_distribution,
+    named_states,
+)
+from uncertc.runtime.errors import NoAnswerError, impossible_evidence
+from uncertc.runtime.propositions import holds, variables_in
+from uncertc.runtime.sampling.draws import Problem, States
+from uncertc.runtime.sampling.gibbs import Gibbs
+from uncertc.runtime.sampling.proposals import Guided, Proposal, Rejection, Weighting
+from uncertc.runtime.sampling.tally import Leaders, Totals, moments_of, refusal
+from uncertc.runtime.tables import Array
+
+CHUNK, CHUNK_STATES = 1 << 14, 1 << 23  # draws at once, and states held at once
+PILOT = 1 << 13
+
+# Plain weighting stands if the squared weights, as shares of their ceiling, reach these sums.
+PILOT_SQUARES, RUN_SQUARES = 8, 200
+WORST_ERROR = 0.1  # of the value, or of 1 if that is more
+
+
+def estimate(
+    model: Network | JointTable, question: Question, situation: Situation, settings: Settings
+) -> Result:
+    targets: Sequence[int] = question.targets + variables_in(question.event)
+    if question.goal == "marginals":
+        targets = range(len(model.variables))
+    elif question.goal == "best":
+        targets = best_targets(model, question, situation)
+    with np.errstate(under="ignore"):
+        draws = _Draws(Problem(model, targets, situation, settings.binding), settings)
+        if question.goal == "loglik":
+            value, stderr = _loglik(draws)
+        elif question.goal == "best":
+            value, stderr = _best(draws, targets)
+        else:
+            value, stderr = _probabilities(draws, question, targets)
+    for number, error in zip(numbers_in(value), numbers_in(stderr), strict=True):
+        if error > WORST_ERROR * max(1, abs(number)):
+            raise draws.too_few()
+    return Result(value, stderr, sampling=draws.description())
+
+
+class _Draws:
+    """Batches of weighted draws. Each batch has a random stream of its own, keyed by its number."""
+
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        self.problem, self.settings, self.totals = problem, settings, Totals()
+        self.drawn = 0
+        observed = problem.findings or problem.observed.keys() - problem.situation.intervened
+        self.sampler: Sampler = settings.sampler or ("weighting" if observed else "forward")
+        if self.sampler == "forward" and observed:
+            message = "Forward sampling cannot take evidence. Use --sampler weighting, rejection or gibbs."
+            raise NoAnswerError.of("sampler-refused", message)
+        self.proposal: Proposal = _possible(
+            (Rejection if self.sampler == "rejection" else Weighting)(problem)
+        )
+        self.gibbs = None
+        if self.sampler in ("weighting", "gibbs"):
+            pilot = self._pilot()
+            enough = max(PILOT_SQUARES, RUN_SQUARES * pilot.count / settings.samples)
+            if observed and (
+                pilot.squares < enough
+                or (self.sampler == "gibbs" and pilot.weight < pilot.count / 10)
+            ):
+                self.proposal = _possible(Guided(problem))
+                pilot = self._pilot() if self.sampler == "gibbs" else pilot
+            if self.sampler == "gibbs":
+                self.gibbs = Gibbs(problem, self.proposal, pilot.weight / pilot.count)
+
+    def __iter__(self) -> Iterator[tuple[list[States], Array]]:
+        """The states of each sweep of a batch (one, except for Gibbs), and the draws' weights."""
+        for sweeps, weights in self._batches():
+            self.totals.add(weights)
+            self.drawn += len(sweeps) * len(weights)
+            yield sweeps, weights
+        if self.totals.weight < 1:
+            if not self.totals.weight and not isinstance(self.proposal, Guided):
+                _possible(Guided(self.problem))
+            raise self.too_few()
+
+    def too_few(self) -> NoAnswerError:
+        return refusal(
+            f"The {self.drawn:,} samples carry the weight of only {self.totals.weight:.3g} that "
+            "fit the evidence best, so cases that were not drawn could change the answer."
+        )
+
+    def description(self) -> Sampling:
+        return Sampling(
+            self.sampler, self.drawn, self.settings.seed, isinstance(self.proposal, Guided)
+        )
+
+    def _streams(self, purpose: int) -> Iterator[np.random.Generator]:
+        return (np.random.default_rng([purpose, batch, self.settings.seed]) for batch in count())
+
+    def _chunks(self, samples: int, purpose: int) -> Iterator[tuple[States, Array]]:
+        size = max(256, min(CHUNK, CHUNK_STATES // (len(self.problem.sources) + 1)))
+        for done, rng in zip(range(0, samples, size), self._streams(purpose), strict=False):
+            yield self.proposal.draw(min(size, samples - done), rng)
+
+    def _pilot(self) -> Totals:
+        """A trial run whose draws are thrown away, so that choosing by it biases nothing."""
+        totals = Totals()
+        for _, weights in self._chunks(PILOT, purpose=1):
+            totals.add(weights)
+        return totals
+
+    def _batches(self) -> Iterator[tuple[list[States], Array]]:
+        if self.gibbs is None:
+            for states, weights in self._chunks(self.settings.samples, purpose=0):
+                yield [states], weights
+            return
+        batches = self.gibbs.batches(self.settings.samples)
+        for (chains, sweeps), rng in zip(batches, self._streams(0), strict=False):
+            yield list(self.gibbs.run(chains, sweeps, rng)), np.ones(chains)
+
+
+def _possible(proposal: Proposal) -> Proposal:
+    if proposal.ceiling == -math.inf:
+        raise impossible_evidence()
+    return proposal
+
+
+def _loglik(draws: _Draws) -> tuple[float, float]:
+    if draws.gibbs:
+        message = "Gibbs sampling cannot estimate the probability of the evidence. Use --sampler weighting."
+        raise NoAnswerError.of("sampler-refused", message)
+    for _ in draws:
+        pass
+    log_mean, error = draws.totals.log_mean()
+    return draws.proposal.ceiling + log_mean, error
+
+
+def _best(draws: _Draws, targets: Sequence[int]) -> tuple[Any, Any]:
+    model = draws.problem.model
+    leaders = Leaders(targets, model.sizes)
+    for sweeps, weights in draws:
+        leaders.add(sweeps, weights)
+    states, p, error = leaders.best(draws.totals)
+    return {"states": named_states(model, targets, states), "p": p}, {"p": error}
+
+
+def _probabilities(draws: _Draws, question: Question, targets: Sequence[int]) -> tuple[Any, Any]:
+    model, observed = draws.problem.model, draws.problem.observed
+    groups = [[v] for v in targets] if question.goal == "marginals" else [list(targets)]
+    sizes = [2] if question.goal == "probability" else model.group_sizes(groups)
+
+    def outcome(group: list[int], states: States) -> Any:
+        if question.goal == "probability":
+            return holds(question.event, states)
+        code = states[group[0]]
+        for v in group[1:]:
+            code = code * model.sizes[v] + states[v]
+        return code
+
+    moments = [np.zeros((3, size)) for size in sizes]
+    for sweeps, weights in draws:
+        codes = np.empty((len(sweeps), len(weights)), np.intp)
+        for group, sums in zip(groups, moments, strict=True):
+            for row, states in zip(codes, sweeps, strict=True):
+                row[:] = outcome(group, states)
+            sums += moments_of(codes, weights, sums.shape[1])
+    values, errors = [], []
+    for group, sums in zip(groups, moments, strict=True):
+        p, error = draws.totals.shares(sums)
+        if all(v in observed for v in group):
+            p, error = p.round(), error * 0
+        values.append(p.tolist())
+        errors.append(error.tolist())
+
+    def shaped(numbers: list[list[float]]) -> Any:
+        if question.goal == "probability":
+            return numbers[0][1]
+        named = [named_distribution(model, g, n) for g, n in zip(groups, numbers, strict=True)]
+        return (
+            dict(zip(model.names, named, strict=True)) if question.goal == "marginals" else named[0]
+        )
+
+    return shaped(values), shaped(errors)

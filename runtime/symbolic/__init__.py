@@ -1,0 +1,1 @@
+"""Exact rationals and polynomials, handed out as sympy expressions."""

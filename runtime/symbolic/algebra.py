@@ -1,0 +1,163 @@
+"""The free parameters as generators of a polynomial ring, and the way back to sympy."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import sympy
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+from uncertc.runtime import limits
+from uncertc.runtime.errors import NoAnswerError
+from uncertc.runtime.formulas import Formula, Fractions, Number, evaluate, parts, rational_power
+from uncertc.runtime.parameters import Binding
+from uncertc.runtime.symbolic.ratio import Poly, Ratio
+
+EXPANDED_POWER = 64  # a sum raised to more than this stays a power
+FACTORED_TERMS = 64  # longer polynomials are not worth factoring
+WHOLE_COEFFICIENT = 10**15  # past this, coefficients are scaled to at most 1 so doubles hold them
+
+
+class Condition(NamedTuple):
+    """`value relation 0`, where the relation is one of > >= == !=."""
+
+    value: Ratio
+    relation: str
+
+
+class Algebra:
+    """The field of rational functions in `free`, with other parameters at their bound values.
+
+    A power that is not a polynomial, such as `x ^ 0.5`, becomes one more generator. The binding
+    also gives a point, at which any function can be evaluated to make a choice.
+    """
+
+    def __init__(self, binding: Binding, free: Sequence[str], extra: Iterable[Number] = ()) -> None:
+        self.binding, self.free, self.extra = binding, tuple(free), tuple(extra)
+        formulas = [*map(binding.definition, binding.parameters), *self.extra]
+        formulas += [bound.formula for bound in binding.bounds]
+        powers = {part for formula in formulas for part in parts(formula) if part.op == "power"}
+        self.ring = fmpq_mpoly_ctx.get(("x", len(free) + len(powers)), "lex")
+        self.atoms: list[Any] = [sympy.Symbol(name) for name in free]
+        self.point = [rational(binding.values[name]) for name in free] + [fmpq(0)] * len(powers)
+        self.values = {name: Ratio(self.ring.gen(i)) for i, name in enumerate(free)}
+        for name in binding.parameters:
+            if name not in self.values:
+                self.values[name] = evaluate(binding.definition(name), self)
+
+    def moved(self, value: Fraction, stay_free: bool) -> "Algebra":
+        """The same, with its one free parameter at another value."""
+        binding = self.binding.moved({self.free[0]: value})
+        return Algebra(binding, self.free if stay_free else (), self.extra)
+
+    def lift(self, number: Number) -> Any:
+        """A Ratio, or an fmpq if it is constant."""
+        if not isinstance(number, Formula):
+            return rational(number)
+        value: Ratio = evaluate(number, self)
+        return value if (constant := value.constant) is None else constant
+
+    def ratio(self, value: Any) -> Ratio:
+        if isinstance(value, Ratio):
+            return value
+        return Ratio(value if isinstance(value, fmpq_mpoly) else self.ring.constant(value))
+
+    def at(self, value: Any) -> fmpq:
+        """The value at the point."""
+        if isinstance(value, Ratio):
+            return self.at(value.numerator) / self.at(value.denominator)
+        return value(*self.point) if isinstance(value, fmpq_mpoly) else fmpq(value)
+
+    def constant(self, number: Fraction) -> Ratio:
+        return self.ratio(rational(number))
+
+    def bounded(self, value: Ratio) -> Ratio:
+        if value.terms > limits.FORMULA_TERMS:
+            message = f"A formula expands to more than {limits.FORMULA_TERMS:,} terms."
+            raise NoAnswerError.of("too-large", f"{message} Fix some parameters with --set.")
+        return value
+
+    def power(self, base: Ratio, exponent: Ratio) -> Ratio:
+        x, y = fraction(self.at(base)), fraction(self.at(exponent))
+        if exponent.constant is not None:
+            if base.constant is not None and (exact := rational_power(x, y)) is not None:
+                return self.constant(exact)
+            if y.denominator == 1 and abs(y) <= EXPANDED_POWER and base.terms ** abs(y) < 1e30:
+                result = self.constant(Fraction(1))
+                for _ in range(abs(y.numerator)):
+                    result = self.bounded(result * base if y > 0 else result / base)
+                return result
+        atom = sympy.Pow(self.expression(base), self.expression(exponent))
+        if atom not in self.atoms:
+            self.point[len(self.atoms)] = rational(Fractions({}).power(x, y))
+            self.atoms.append(atom)
+        return Ratio(self.ring.gen(self.atoms.index(atom)))
+
+    def expression(self, value: Any) -> Any:
+        """As sympy, factored, with each factor positive at the point."""
+        if isinstance(value, fmpq | int):
+            return number(fmpq(value))
+        value = self.ratio(value)
+        (top, above), (bottom, below) = map(self._factors, (value.numerator, value.denominator))
+        factors = [self.expanded(p) ** k for p, k in above] + [
+            self.expanded(p) ** -k for p, k in below
+        ]
+        return sympy.Mul(number(top / bottom), *factors)
+
+    def relation(self, condition: Condition) -> Any:
+        """As a sympy relation, solved for the parameter where it is linear in one."""
+        value, relation = condition
+        top = value.numerator
+        if (
+            not value.denominator.is_one()
+            or top.total_degree() != 1
+            or len(top.unused_gens()) < self.ring.nvars() - 1
+        ):
+            scale = abs(self._factors(top)[0] / self._factors(value.denominator)[0]) or 1
+            side = self.expression(value / scale)
+            return sympy.Rel(side, 0, relation, evaluate=not side.free_symbols)
+        slope = top.leading_coefficient()
+        atom = self.atoms[top.degrees().index(1)]
+        root = number(-top(*[fmpq(0)] * len(self.point)) / slope)
+        return sympy.Rel(atom, root, relation if slope > 0 else relation.replace(">", "<"))
+
+    def relations(self, conditions: Iterable[Condition]) -> tuple[Any, ...]:
+        """Those conditions that say something, each once."""
+        found = (self.relation(c) for c in conditions if c.value.constant is None)
+        return tuple(relation for relation in dict.fromkeys(found) if relation is not sympy.true)
+
+    def expanded(self, poly: Poly) -> Any:
+        if not isinstance(poly, fmpq_mpoly):
+            return number(poly)
+        terms = (
+            sympy.Mul(
+                number(c), *(a**k for a, k in zip(self.atoms, map(int, powers), strict=False) if k)
+            )
+            for powers, c in poly.terms()
+        )
+        return sympy.Add(*terms)
+
+    def _factors(self, poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
+        if poly.is_constant():
+            return self.at(poly), []
+        scale, factors = poly.factor() if len(poly) <= FACTORED_TERMS else (fmpq(1), [(poly, 1)])
+        scaled = []
+        for factor, power in factors:
+            largest = max(map(abs, factor.coeffs()))
+            whole = len(poly) <= FACTORED_TERMS and largest < WHOLE_COEFFICIENT
+            unit = (fmpq(1) if whole else largest) * (-1 if self.at(factor) < 0 else 1)
+            scale *= unit**power
+            scaled.append((factor / unit, int(power)))
+        return scale, scaled
+
+
+def rational(value: Fraction) -> fmpq:
+    return fmpq(value.numerator, value.denominator)
+
+
+def fraction(value: fmpq) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
+
+
+def number(value: fmpq) -> Any:
+    return sympy.Rational.from_coprime_ints(int(value.p), int(value.q))

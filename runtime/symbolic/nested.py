@@ -1,0 +1,119 @@
+"""The arithmetic of named subexpressions, whose answers are only as large as the plan."""
+
+from typing import Any
+
+import numpy as np
+import sympy
+from flint import fmpq, fmpq_mpoly
+
+from uncertc.runtime import limits
+from uncertc.runtime.errors import NoAnswerError
+from uncertc.runtime.plan.arithmetic import Groups, Product, Weights
+from uncertc.runtime.symbolic.algebra import Algebra, number
+from uncertc.runtime.symbolic.polynomials import Polynomials
+from uncertc.runtime.tables import Array, objects
+
+UNNAMED_TERMS = 4
+
+
+class _Sum:
+    """A sum of products of two operands, which is never multiplied out."""
+
+    __slots__ = ("terms",)
+
+    def __init__(self, terms: list[tuple[Any, Any]]) -> None:
+        self.terms = terms
+
+
+class Nested(Polynomials):
+    """Short polynomials stay as they are. Anything longer gets a name, if an answer uses it."""
+
+    def __init__(self, algebra: Algebra) -> None:
+        super().__init__(algebra, UNNAMED_TERMS)
+        self.definitions: list[tuple[Any, Any]] = []
+        self._written: dict[int, tuple[Any, Any]] = {}  # by identity, with the object kept alive
+        self._names: dict[Any, Any] = {}
+        self._prefix = "t"
+        while any(
+            name.removeprefix(self._prefix).isdigit()
+            for name in algebra.binding.parameters
+            if name.startswith(self._prefix)
+        ):
+            self._prefix += "_"
+
+    def product(self, left: tuple[int, ...], right: tuple[int, ...]) -> Product:
+        return _product
+
+    def normalise(self, weights: Weights, groups: Groups) -> list[Any]:
+        parts = weights.values[: groups.sizes[0]]
+        whole = self._possible(_dot(parts, [fmpq(1)] * len(parts)))
+        self.evidence.append(self.scaled(whole, weights.tables))
+        return [self._write(part) / self._write(whole) for part in weights.values]
+
+    def ratio(self, part: Any, whole: Any) -> Any:
+        return part / whole
+
+    def scaled(self, value: Any, tables: Any) -> Any:
+        return self._write(value) * self.algebra.expression(super().scaled(fmpq(1), tables))
+
+    def possibility(self) -> tuple[Any, ...]:
+        return tuple(sympy.Gt(p, 0, evaluate=False) for p in self.evidence[:1] if p.free_symbols)
+
+    def _write(self, root: Any) -> Any:
+        """The sympy atom for a value, after defining all that it needs, operands first."""
+        written, pending = self._written, [root]
+        while pending:
+            value = pending.pop()
+            if id(value) in written:
+                continue
+            if type(value) is not _Sum:
+                expression = number(value) if type(value) is fmpq else self.algebra.expanded(value)
+            elif missing := [x for term in value.terms for x in term if id(x) not in written]:
+                pending += value, *missing
+                continue
+            else:
+                factors = ((written[id(a)][0], written[id(b)][0]) for a, b in value.terms)
+                expression = sympy.Add(*(a * b for a, b in factors))
+            written[id(value)] = self._name(expression), value
+        return written[id(root)][0]
+
+    def _name(self, expression: Any) -> Any:
+        if expression.is_Atom:
+            return expression
+        if expression not in self._names:
+            if len(self._names) >= limits.NAMED_SUBEXPRESSIONS:
+                message = (
+                    f"The symbolic answer needs more than {limits.NAMED_SUBEXPRESSIONS:,} named "
+                    "subexpressions. Ask about fewer variables, or free fewer parameters."
+                )
+                raise NoAnswerError.of("too-large", message)
+            self._names[expression] = sympy.Symbol(f"{self._prefix}{len(self._names) + 1}")
+            self.definitions.append((self._names[expression], expression))
+        return self._names[expression]
+
+
+def _product(left: Array, right: Array) -> Array:
+    if all(type(x) is fmpq for side in (left, right) for x in side.flat):
+        return np.asarray(left @ right)
+    rows, columns = (side.reshape(-1, *side.shape[-2:]).tolist() for side in (left, right.mT))
+    sums = [
+        _dot(row, column) for a, b in zip(rows, columns, strict=True) for row in a for column in b
+    ]
+    return objects(sums).reshape(*left.shape[:-1], right.shape[-1])
+
+
+def _dot(row: Any, column: Any) -> Any:
+    terms = [(a, b) for a, b in zip(row, column, strict=True) if a and b]
+    if len(terms) == 1 and type(terms[0][1]) is fmpq and terms[0][1] == 1:
+        return terms[0][0]
+    if all(_length(a) * _length(b) <= UNNAMED_TERMS for a, b in terms):
+        expanded = sum((a * b for a, b in terms), fmpq(0))
+        if _length(expanded) <= UNNAMED_TERMS:
+            return expanded
+    return _Sum(terms)
+
+
+def _length(value: Any) -> int:
+    if type(value) is _Sum:
+        return UNNAMED_TERMS + 1
+    return len(value) if type(value) is fmpq_mpoly else 1

@@ -1,0 +1,3 @@
+from uncertc.cli import main
+
+main()

@@ -1,0 +1,94 @@
+"""What `Model.solve` and `Model.test` return."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple
+
+from uncertc.compiler.expectations import Mismatch
+from uncertc.compiler.kinds import Finding
+from uncertc.compiler.pipeline import Query
+from uncertc.runtime.answers import Method, Result, Sampling, Settings
+from uncertc.runtime.errors import UncertcError, UsageError
+
+
+class Answer:
+    """The answer to one query. `value` and `stderr` are shaped as in the JSON output."""
+
+    __slots__ = ("_findings", "_result", "_settings", "query")
+
+    def __init__(
+        self, query: str, result: Result, settings: Settings, findings: Mapping[Hashable, Finding]
+    ) -> None:
+        self.query, self._result, self._settings, self._findings = query, result, settings, findings
+
+    def __repr__(self) -> str:
+        stderr = "" if self.stderr is None else f", stderr={self.stderr!r}"
+        return f"Answer(query={self.query!r}, value={self.value!r}{stderr})"
+
+    @property
+    def value(self) -> Any:
+        """Floats or, under the symbolic method, sympy expressions."""
+        return self._result.value
+
+    @property
+    def stderr(self) -> Any:
+        """The standard errors of a sampled answer; otherwise None."""
+        return self._result.stderr
+
+    @property
+    def method(self) -> Method:
+        return self._settings.method
+
+    @property
+    def valid_when(self) -> list[Any]:
+        """The sympy relations under which a symbolic answer holds."""
+        return list(self._result.valid_when)
+
+    @property
+    def definitions(self) -> list[tuple[Any, Any]]:
+        """The named subexpressions of a large symbolic answer, each before its first use."""
+        return list(self._result.definitions)
+
+    @property
+    def sampling(self) -> Sampling | None:
+        """The sampler, the number of samples and the seed, if any were drawn."""
+        return self._result.sampling
+
+    @property
+    def evidence(self) -> dict[str, Any]:
+        """The evidence that was in force, apart from the query's own conditions."""
+        return {f.name: f.shown for f in self._findings.values() if f.value is not None}
+
+    def numeric(self) -> Any:
+        """`value` in floats, with any free parameters at their declared values."""
+        if self.method != "symbolic":
+            return self.value
+        from uncertc.runtime.symbolic.expressions import at_values
+
+        return at_values(self.value, self.definitions, self._settings.binding.values)
+
+    def function(self) -> Callable[..., Any]:
+        """A symbolic answer as a numpy function of its free parameters, shaped like `value`.
+
+        Parameters go by keyword or in declared order, and default to their declared values.
+        """
+        if self.method != "symbolic":
+            raise UsageError.of("bad-option", "Only a symbolic answer is a function of parameters.")
+        from uncertc.runtime.symbolic.expressions import to_function
+
+        values = self._settings.binding.values
+        return to_function(
+            self.value, self.definitions, {n: values[n] for n in self._settings.free}
+        )
+
+
+class Outcome(NamedTuple):
+    """How one of a model's own queries fared against its `expect`."""
+
+    query: Query
+    answer: Answer | None
+    mismatches: tuple[Mismatch, ...] = ()
+    error: UncertcError | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.error is None and not self.mismatches

@@ -1,0 +1,135 @@
+"""The options that commands share, and reading NAME=VALUE."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from uncertc.compiler.document import Source, quoted
+from uncertc.compiler.formats import yaml
+from uncertc.compiler.names import Names
+from uncertc.compiler.problems import Problems
+from uncertc.model import Model
+from uncertc.options import Options, fresh_seed
+from uncertc.runtime.errors import UsageError
+
+_SYMBOLIC, _SAMPLING = "Symbolic answers", "Sampling"
+
+ModelFile = Annotated[
+    str,
+    typer.Argument(metavar="MODEL", help="A YAML or BIF file, gzipped or not.", show_default=False),
+]
+ModelFiles = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="MODEL...", help="YAML or BIF files, gzipped or not.", show_default=False
+    ),
+]
+Queries = Annotated[
+    list[str] | None,
+    typer.Option("--query", "-q", metavar="QUERY", help="Ask this instead of the file's queries."),
+]
+Evidence = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--evidence",
+        "-e",
+        metavar="NAME=VALUE",
+        help="Observe a state, or one of a,b,c. NAME=null retracts.",
+    ),
+]
+MethodName = Annotated[
+    str | None,
+    typer.Option(
+        "--method", "-m", metavar="METHOD", help="exact (the default), symbolic or sample."
+    ),
+]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Give a parameter another value."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Free = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--free",
+        metavar="NAME",
+        help="Keep only these parameters as symbols.",
+        rich_help_panel=_SYMBOLIC,
+    ),
+]
+Fractions = Annotated[
+    bool,
+    typer.Option(
+        "--fractions", help="Fix all parameters, and give exact numbers.", rich_help_panel=_SYMBOLIC
+    ),
+]
+Samples = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", help="How many to draw; 100,000 by default.", rich_help_panel=_SAMPLING
+    ),
+]
+Seed = Annotated[
+    int | None, typer.Option(metavar="N", help="Repeat a run exactly.", rich_help_panel=_SAMPLING)
+]
+SamplerName = Annotated[
+    str | None,
+    typer.Option(
+        "--sampler",
+        metavar="NAME",
+        help="forward, rejection, weighting (the default under evidence) or gibbs.",
+        rich_help_panel=_SAMPLING,
+    ),
+]
+
+
+def options(
+    method: Any,
+    assignments: Sequence[str] | None,
+    free: Sequence[str] | None,
+    fractions: bool,
+    samples: int | None,
+    seed: int | None,
+    sampler: Any,
+) -> Options:
+    names = [name.strip() for listed in free or () for name in listed.split(",")]
+    seed = fresh_seed() if seed is None else seed  # one for all queries, so that it repeats the run
+    return Options(
+        method=method,
+        set=pairs(assignments, "--set"),
+        free=names,
+        fractions=fractions,
+        samples=samples,
+        seed=seed,
+        sampler=sampler,
+    )
+
+
+def pairs(arguments: Sequence[str] | None, option: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for argument in arguments or ():
+        name, _, value = (part.strip() for part in argument.partition("="))
+        if not name or not value:
+            raise UsageError.of("bad-option", f"{option} takes NAME=VALUE, not {quoted(argument)}.")
+        if found.setdefault(name, value) != value:
+            raise UsageError.of("bad-option", f"{option} gives {quoted(name)} two values.")
+    return found
+
+
+def evidence_for(model: Model, written: dict[str, str]) -> dict[str, Any]:
+    """Each value as a state if it is one, and otherwise as YAML or a list split at commas."""
+    variables = list(model.variables.values())
+    names = Names([variable.name for variable in variables], "a variable")
+
+    def read(name: str, text: str) -> Any:
+        if (v := names.find(name)) is None or Names(variables[v].states, "").find(text) is not None:
+            return text
+        if text[0] not in "[{":
+            return [part.strip() for part in text.split(",")] if "," in text else text
+        problems = Problems()
+        value = yaml.read(Source(f"-e {name}", text), problems).value
+        problems.stop_if_any()
+        return value
+
+    return {name: read(name, text) for name, text in written.items()}

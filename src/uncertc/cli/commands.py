@@ -1,0 +1,224 @@
+"""The commands. Each reads its arguments, calls the Python API and hands the result to a report."""
+
+import json as standard_json
+import sys
+from typing import Annotated, Any
+
+import typer
+
+import uncertc
+from uncertc.cli import arguments as arg
+from uncertc.cli.output import FAILED, complain, reporting, say
+from uncertc.compiler.document import Node
+from uncertc.compiler.names import unknown
+from uncertc.report import json, terminal
+from uncertc.runtime.errors import Diagnostic, NoAnswerError, QueryError, UncertcError, UsageError
+
+
+def _examples(*commands: str) -> str:
+    return "\n\n".join(["Examples:", *commands])
+
+
+app = typer.Typer(
+    help="Solve models of uncertainty exactly, symbolically or by sampling.",
+    epilog=_examples("uncertc new alarm > alarm.yaml", "uncertc solve alarm.yaml"),
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        say(f"uncertc {uncertc.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Print the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command(
+    epilog=_examples(
+        "uncertc solve alarm.yaml",
+        'uncertc solve alarm.yaml -q "P(Burglary)" -e JohnCalls=true --set b=0.01',
+        'uncertc solve alarm.yaml -q "P(Burglary | MaryCalls)" --free b',
+        "uncertc solve alarm.yaml --method sample --seed 1 --json",
+    )
+)
+def solve(
+    path: arg.ModelFile,
+    queries: arg.Queries = None,
+    evidence: arg.Evidence = None,
+    method: arg.MethodName = None,
+    assignments: arg.Assignments = None,
+    as_json: arg.AsJson = False,
+    free: arg.Free = None,
+    fractions: arg.Fractions = False,
+    samples: arg.Samples = None,
+    seed: arg.Seed = None,
+    sampler: arg.SamplerName = None,
+) -> None:
+    """Answer a model's queries, or those given with -q."""
+    with reporting(as_json):
+        options = arg.options(method, assignments, free, fractions, samples, seed, sampler)
+        written = arg.pairs(evidence, "-e")
+        model = uncertc.load(path)
+        complain(model.warnings, "warning")
+        observed = arg.evidence_for(model, written)
+        answers, errors = [], dict[Diagnostic, None]()
+        for query in queries or model.queries:
+            try:
+                answers.append(model.solve(query, observed, **options))
+            except (NoAnswerError, QueryError) as error:
+                errors.update(dict.fromkeys(error.diagnostics))
+        if answers and not as_json:
+            say(terminal.answers(model.title, answers, terminal.Style.of(sys.stdout)))
+        if errors:
+            raise UncertcError(*errors)
+        if as_json:
+            found = [json.answer(answer) for answer in answers]
+            warnings = json.diagnostics(model.warnings)
+            say(
+                json.document(
+                    kind=model.kind, method=answers[0].method, answers=found, warnings=warnings
+                )
+            )
+
+
+@app.command(epilog=_examples("uncertc check models/*.yaml", "uncertc check network.bif.gz --json"))
+def check(
+    paths: arg.ModelFiles,
+    evidence: arg.Evidence = None,
+    assignments: arg.Assignments = None,
+    as_json: arg.AsJson = False,
+) -> None:
+    """Report every error in models, without solving them."""
+    checked: list[dict[str, Any]] = []
+    errors: list[Diagnostic] = []
+    with reporting(as_json):
+        written, values = arg.pairs(evidence, "-e"), arg.pairs(assignments, "--set")
+        for path in paths:
+            try:
+                model = uncertc.load(path)
+                model.check(arg.evidence_for(model, written), set=values)
+            except UncertcError as error:
+                errors += error.diagnostics
+                continue
+            complain(model.warnings, "warning")
+            counts = {
+                "variables": len(model.variables),
+                "parameters": len(model.parameters),
+                "queries": len(model.queries),
+            }
+            checked.append(
+                {
+                    "file": path,
+                    "kind": model.kind,
+                    **counts,
+                    "warnings": json.diagnostics(model.warnings),
+                }
+            )
+            if not as_json:
+                say(terminal.checked(path, model.kind, counts, terminal.Style.of(sys.stdout)))
+        if errors:
+            raise UncertcError(*errors)
+        if as_json:
+            say(json.document(models=checked))
+
+
+@app.command(
+    epilog=_examples(
+        "uncertc test models/*.yaml", "uncertc test alarm.yaml --method sample --seed 1"
+    )
+)
+def test(
+    paths: arg.ModelFiles,
+    evidence: arg.Evidence = None,
+    method: arg.MethodName = None,
+    assignments: arg.Assignments = None,
+    as_json: arg.AsJson = False,
+    free: arg.Free = None,
+    fractions: arg.Fractions = False,
+    samples: arg.Samples = None,
+    seed: arg.Seed = None,
+    sampler: arg.SamplerName = None,
+) -> None:
+    """Check the answers of models against the `expect` of their queries."""
+    results: dict[str, list[uncertc.Outcome]] = {}
+    errors: list[Diagnostic] = []
+    style = terminal.Style.of(sys.stdout)
+    with reporting(as_json):
+        options = arg.options(method, assignments, free, fractions, samples, seed, sampler)
+        written = arg.pairs(evidence, "-e")
+        for path in paths:
+            try:
+                model = uncertc.load(path)
+                complain(model.warnings, "warning")
+                results[path] = model.test(arg.evidence_for(model, written), **options)
+            except UsageError:
+                raise
+            except UncertcError as error:
+                errors += error.diagnostics
+                continue
+            if not as_json:
+                say(terminal.outcomes(path, results[path], style))
+    outcomes = [outcome for found in results.values() for outcome in found]
+    failed = sum(not outcome.passed for outcome in outcomes)
+    passed = sum(outcome.passed and outcome.query.entry is not None for outcome in outcomes)
+    if as_json:
+        models = [
+            {"file": path, "queries": json.outcomes(found)} for path, found in results.items()
+        ]
+        say(
+            json.document(
+                passed=passed, failed=failed, models=models, errors=json.diagnostics(errors)
+            )
+        )
+    else:
+        complain(errors)
+        say(
+            terminal.test_summary(passed, failed, len(set(paths) - results.keys()), outcomes, style)
+        )
+    if failed or errors:
+        raise typer.Exit(FAILED)
+
+
+@app.command(epilog=_examples("uncertc new", "uncertc new alarm > alarm.yaml"))
+def new(
+    example: Annotated[
+        str | None, typer.Argument(metavar="[EXAMPLE]", help="The model to print.")
+    ] = None,
+    as_json: arg.AsJson = False,
+) -> None:
+    """List the bundled models, or print one to start from."""
+    examples = uncertc.examples()
+    if example is None:
+        models = {name: uncertc.load(path) for name, path in examples.items()}
+        listed = [{"name": name, "kind": m.kind, "title": m.title} for name, m in models.items()]
+        say(
+            json.document(models=listed)
+            if as_json
+            else "\n".join(terminal.columns([list(m.values()) for m in listed]))
+        )
+        return
+    with reporting(as_json):
+        if (name := example.lower().removesuffix(".yaml")) not in examples:
+            raise UsageError(*unknown(Node(None), example, "a bundled model", examples).diagnostics)
+    text = examples[name].read_text(encoding="utf-8")
+    say(json.document(name=name, text=text) if as_json else text.rstrip("\n"))
+
+
+@app.command(epilog=_examples("uncertc schema > uncertc.schema.json"))
+def schema(
+    as_json: Annotated[bool, typer.Option("--json", help="The schema is JSON either way.")] = False,
+) -> None:
+    """Print the JSON Schema of models, in one self-contained piece, for editors."""
+    say(standard_json.dumps(uncertc.schema(), indent=2))

@@ -1,0 +1,246 @@
+"""A loaded model: the Python front door."""
+
+import os
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any, Unpack
+
+from uncertc import models
+from uncertc.answer import Answer, Outcome
+from uncertc.compiler import schema
+from uncertc.compiler.document import Node, as_text, from_python
+from uncertc.compiler.expectations import mismatches
+from uncertc.compiler.kinds import Finding
+from uncertc.compiler.names import Names
+from uncertc.compiler.numbers import Numbers
+from uncertc.compiler.pipeline import Compiled, Query, compile_model, lower_evidence
+from uncertc.compiler.problems import Problems
+from uncertc.options import Options, settings_for
+from uncertc.runtime.answers import Settings
+from uncertc.runtime.discrete.model import Variable
+from uncertc.runtime.errors import (
+    Diagnostic,
+    ModelError,
+    NoAnswerError,
+    QueryError,
+    UncertcError,
+    UsageError,
+)
+from uncertc.runtime.parameters import Binding, Parameter
+from uncertc.runtime.plan.plan import Cost
+
+_REMEMBERED = 1 << 16  # parsed queries, and pieces of evidence
+
+
+def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> "Model":
+    """Compile a model from a YAML or BIF file, gzipped or not, or from a dict.
+
+    Raises a ModelError with every fault that was found.
+    """
+    return Model(compile_model(source))
+
+
+def examples() -> dict[str, Path]:
+    """The files of the bundled models, by name."""
+    return {path.stem: path for path in sorted(Path(models.__file__).parent.glob("*.yaml"))}
+
+
+class Model:
+    """A compiled model. It never changes, and keeps the plans of the questions asked of it."""
+
+    def __init__(self, compiled: Compiled) -> None:
+        self._compiled = compiled
+        self.kind: str = compiled.kind
+        self.title: str = compiled.title
+        self.about: str = compiled.about
+        self.warnings: tuple[Diagnostic, ...] = compiled.warnings
+        self._exact = Settings("exact", compiled.binding)
+        self._queries: dict[str, Query] = {}
+        self._findings: dict[tuple[Any, Any], Finding] = {}
+
+    def __repr__(self) -> str:
+        return f"<uncertc {self.kind} model {self.title!r}>"
+
+    @property
+    def queries(self) -> tuple[Query, ...]:
+        """The model's own queries or, if it has none, the default one of its kind."""
+        return self._compiled.queries or (self._query(None),)
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        return dict(self._compiled.binding.parameters)
+
+    @property
+    def symbols(self) -> dict[str, Any]:
+        """The sympy symbol of each parameter that is not defined from others."""
+        return {name: p.symbol for name, p in self.parameters.items() if not p.derived}
+
+    @property
+    def runtime(self) -> Any:
+        """The frozen runtime model, such as a `uncertc.runtime.discrete.model.Network`."""
+        return self._compiled.solver.model
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        """Each variable with its `states`, in declared order."""
+        return {variable.name: variable for variable in self.runtime.variables}
+
+    def solve(
+        self,
+        query: str | Query | None = None,
+        evidence: Mapping[Any, Any] | None = None,
+        **options: Unpack[Options],
+    ) -> Answer:
+        """Answer one query: text, one of `self.queries`, or by default that of the model's kind.
+
+        `evidence` overrides the model's own for the same variable, and None retracts that.
+        """
+        settings, asked, findings = self._call(query, evidence, options)
+        values = {key: f.value for key, f in findings.items() if f.value is not None}
+        try:
+            result = self._compiled.solver.solve(asked.question, values, settings)
+        except UncertcError as error:
+            raise error.at(asked.place) from None
+        except MemoryError:
+            raise NoAnswerError.of(
+                "too-large", "There is not enough memory for this query.", asked.place
+            ) from None
+        return Answer(asked.text, result, settings, findings)
+
+    def solve_all(
+        self, evidence: Mapping[Any, Any] | None = None, **options: Unpack[Options]
+    ) -> list[Answer]:
+        """Answer each of `self.queries`, as `uncertc solve` does."""
+        return [self.solve(query, evidence, **options) for query in self.queries]
+
+    def check(self, evidence: Mapping[Any, Any] | None = None, **options: Unpack[Options]) -> None:
+        """Raise if this evidence or these options do not fit the model, without solving it."""
+        self._call(None, evidence, options)
+
+    def test(
+        self, evidence: Mapping[Any, Any] | None = None, **options: Unpack[Options]
+    ) -> list[Outcome]:
+        """Answer each of `self.queries`, and compare it with its `expect` if it has one."""
+        binding = self._call(None, evidence, options)[0].binding
+        outcomes = []
+        for query in self.queries:
+            try:
+                answer, wrong = self.solve(query, evidence, **options), []
+                if query.entry is not None:
+                    numbers = Numbers(binding.parameters, binding)
+                    wrong = mismatches(query.entry, answer.numeric(), answer.stderr, numbers)
+                outcomes.append(Outcome(query, answer, tuple(wrong)))
+            except UncertcError as error:
+                outcomes.append(Outcome(query, None, error=error))
+        return outcomes
+
+    def cost(
+        self, query: str | Query | None = None, evidence: Mapping[Any, Any] | None = None
+    ) -> Cost:
+        """The size of the exact plan for a query, found without running it."""
+        from uncertc.runtime.discrete.views import plan_cost
+
+        settings, asked, findings = self._call(query, evidence, {})
+        values = {key: f.value for key, f in findings.items() if f.value is not None}
+        return plan_cost(self._compiled.solver, asked.question, values, settings.binding)
+
+    def parents(self, variable: str) -> tuple[str, ...]:
+        """A network variable's parents, in the order of its table's axes."""
+        from uncertc.runtime.discrete.views import parents
+
+        return tuple(self.runtime.names[p] for p in parents(self.runtime, self._variable(variable)))
+
+    def table(self, variable: str, **options: Unpack[Options]) -> Any:
+        """P(variable | parents), with an axis for each parent and then one for the variable.
+
+        It is a numpy array, or under the symbolic method a sympy Array.
+        """
+        from uncertc.runtime.discrete.views import conditional_table
+
+        return conditional_table(
+            self.runtime, self._variable(variable), self._call(None, None, options)[0]
+        )
+
+    def joint(self, **options: Unpack[Options]) -> Any:
+        """The joint distribution before any evidence, with an axis for each variable.
+
+        It is a numpy array, or under the symbolic method a sympy Array.
+        """
+        from uncertc.runtime.discrete.views import joint_table
+
+        return joint_table(self.runtime, self._call(None, None, options)[0])
+
+    def _variable(self, name: str) -> int:
+        try:
+            return Names(self.runtime.names, "a variable").index(from_python(name))
+        except ModelError as error:
+            raise QueryError(*error.diagnostics) from None
+
+    def _call(
+        self, query: str | Query | None, evidence: Mapping[Any, Any] | None, options: Options
+    ) -> tuple[Settings, Query, dict[Hashable, Finding]]:
+        try:
+            settings = settings_for(self._compiled.binding, options) if options else self._exact
+            asked = self._query(query)
+            findings = {**self._compiled.evidence, **asked.evidence}
+            if evidence is not None:
+                findings.update(self._evidence(evidence, settings.binding))
+        except ModelError as error:
+            raise QueryError(*error.diagnostics) from None
+        return settings, asked, findings
+
+    def _query(self, query: str | Query | None) -> Query:
+        if isinstance(query, Query):
+            if not any(query is own for own in self.queries):
+                raise UsageError.of(
+                    "bad-option", "This query belongs to another model. Pass its text."
+                )
+            return query
+        text = self._compiled.language.default_query if query is None else query
+        if not isinstance(text, str):
+            raise UsageError.of(
+                "bad-option", "A query is text, such as 'P(X)'. solve_all answers several."
+            )
+        if (known := self._queries.get(text)) is None:
+            node = Node(text, step="query")
+            known = Query(text.strip(), self._compiled.language.query(node), {}, node.place())
+            _remember(self._queries, text, known)
+        return known
+
+    def _evidence(self, evidence: Mapping[Any, Any], binding: Binding) -> dict[Hashable, Finding]:
+        """Plain states that were seen before skip the checker; they are most of a repeated call."""
+        if not hasattr(evidence, "items"):
+            raise UsageError.of("bad-option", "Evidence is a mapping from variables to states.")
+        known = self._findings
+        try:
+            found = [
+                known[item if type(item[1]) is str is type(item[0]) else _spelling(*item)]
+                for item in evidence.items()
+            ]
+            if len(findings := {finding.key: finding for finding in found}) == len(found):
+                return findings
+        except KeyError:
+            pass
+        section, problems = from_python(dict(evidence), "evidence"), Problems()
+        if not all(isinstance(value, str) for value in section.value.values()):
+            schema.check(section, "common.json#/$defs/evidence", problems)
+        findings = lower_evidence(
+            section, self._compiled.language, Numbers(binding.parameters, binding), problems
+        )
+        problems.stop_if_any()
+        for (name, value), finding in zip(section.value.items(), findings.values(), strict=True):
+            if type(value) is str:
+                _remember(known, (name, value), finding)
+        return findings
+
+
+def _spelling(name: Any, value: Any) -> tuple[Any, Any]:
+    if not isinstance(value, str | int):
+        raise KeyError
+    return as_text(name), as_text(value)
+
+
+def _remember(cache: dict[Any, Any], key: Any, value: Any) -> None:
+    if len(cache) >= _REMEMBERED:
+        cache.clear()
+    cache[key] = value

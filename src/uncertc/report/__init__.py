@@ -1,0 +1,1 @@
+"""Turning answers and diagnostics into output. Nothing else formats them."""
