@@ -103,7 +103,7 @@ class Node:
         return Node(value[step], self.source, mark, self, step)
 
     def get(self, key: str) -> "Node | None":
-        return self[key] if key in self else None
+        return self[key] if key in self else None  # noqa: SIM401
 
     def text(self, key: str) -> str:
         """The text under `key`, or nothing if there is none."""

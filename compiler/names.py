@@ -46,7 +46,7 @@ class Names:
     def find(self, text: str) -> int | None:
         if (found := self.exact.get(text)) is not None:
             return found
-        if len(matches := self._folded.get(folded := fold(text), ())) == 1:
+        if len(matches := self._folded.get(folded := fold(text), [])) == 1:
             return matches[0]
         if self.truth is not None and folded in TRUTH_SPELLINGS:
             return self.truth if TRUTH_SPELLINGS[folded] else 1 - self.truth

@@ -76,7 +76,7 @@ class Binding:
     def inputs(self, number: Number) -> dict[str, Parameter]:
         """The parameters that `number` depends on, directly or through others."""
         needed = set(parameters_in(number))
-        for name in reversed(self.parameters):
+        for name in reversed(list(self.parameters)):
             if name in needed:
                 needed.update(parameters_in(self.definition(name)))
         return {name: p for name, p in self.parameters.items() if name in needed}

@@ -70,7 +70,7 @@ def _by_patterns(table: Node, scope: Sequence[int], variables: Variables, title:
     if otherwise is not None:
         entries.flat[missing] = otherwise
     elif len(missing):
-        shown = [spelt(np.unravel_index(case, entries.shape)) for case in missing[:_SHOWN]]  # type: ignore[arg-type]
+        shown = [spelt(np.unravel_index(case, entries.shape)) for case in missing[:_SHOWN]]
         more = f" and {len(missing) - _SHOWN:,} more" if len(missing) > _SHOWN else ""
         names = ", ".join(variables[v].name for v in scope)
         message = f"{title} has no row for {', '.join(shown)}{more} (states of {names}). Add what is missing, or `else`."

@@ -180,14 +180,18 @@ class DiscreteLanguage:
     ) -> tuple[tuple[tuple[int, int], ...], tuple[Proposition, ...]]:
         """The variables that a proposition leaves with one state, and what else it says."""
         alone: dict[int, list[Proposition]] = {}
-        fixed, others = [], []
+        fixed: list[tuple[int, int]] = []
+        others: list[Proposition] = []
         for part in conjuncts(whole):
             scope = variables_in(part)
             (alone.setdefault(scope[0], []) if len(scope) == 1 else others).append(part)
         for v, parts in alone.items():
             together = Proposition("and", tuple(parts))
             (states,) = truth_table(together, [v], {v: len(self.variables[v].states)}).nonzero()
-            fixed.append((v, int(states[0]))) if len(states) == 1 else others.append(together)
+            if len(states) == 1:
+                fixed.append((v, int(states[0])))
+            else:
+                others.append(together)
         return tuple(fixed), tuple(others)
 
 

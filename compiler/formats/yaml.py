@@ -1,6 +1,7 @@
 """YAML, built from the parser's events: that is fast, and keeps each scalar as it was typed."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import yaml
@@ -48,7 +49,8 @@ def _syntax_error(source: Source, error: Any) -> ModelError:
 
 class _Builder:
     def __init__(self, parser: Any, source: Source, problems: Problems) -> None:
-        self._next, self._source, self._problems = parser.get_event, source, problems
+        self._next: Callable[[], Any] = parser.get_event
+        self._source, self._problems = source, problems
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # with their sizes and heights
         self._values = self._merged = self._deepest = 0
 

@@ -36,8 +36,12 @@ class Groups(NamedTuple):
 class Semiring(Protocol):
     """Enough to run a plan."""
 
-    cell_bytes: int
-    boxed: bool  # whether each number is a Python object, and so slow
+    @property
+    def cell_bytes(self) -> int: ...
+
+    @property
+    def boxed(self) -> bool:
+        """Whether each number is a Python object, and so slow."""
 
     def lift(self, table: Table) -> Array:
         """The table as an array of this arithmetic's numbers."""
@@ -106,8 +110,7 @@ class Floats(_Numeric):
     def normalise(self, weights: Weights, groups: Groups) -> list[float]:
         sums = np.add.reduceat(weights.values, groups.starts)
         self._trust(sums[0])
-        shares: list[float] = (weights.values / sums.repeat(groups.sizes)).tolist()
-        return shares
+        return _shares(weights.values, sums, groups)
 
     def total(self, weights: Weights) -> Fraction:
         return Fraction(self._trust(weights.values[0]))
@@ -146,13 +149,18 @@ class Wide(_Numeric):
         if top[0] == _ZERO_EXPONENT:
             raise impossible_evidence()
         scaled = narrow(weights.values, top.repeat(groups.sizes))
-        return Floats(self.binding).normalise(Weights(scaled, ()), groups)
+        return _shares(scaled, np.add.reduceat(scaled, groups.starts), groups)
 
     def total(self, weights: Weights) -> Fraction:
         mantissa, exponent = weights.values[0].item()
         if not mantissa:
             raise impossible_evidence()
         return Fraction(mantissa) * Fraction(2) ** int(exponent)
+
+
+def _shares(values: Array, sums: Array, groups: Groups) -> list[float]:
+    shares: list[float] = (values / sums.repeat(groups.sizes)).tolist()
+    return shares
 
 
 def logarithms(wide: Array) -> Array:

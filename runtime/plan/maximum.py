@@ -92,7 +92,7 @@ def _ties(
     for v in step.made.variables:
         made = made * plan.sizes[v] + states[v]
     left, right = nodes[step.left], nodes[step.right]
-    rows, terms, columns = *left.shape[-2:], right.shape[-1]
+    rows, terms, columns = left.shape[-2], left.shape[-1], right.shape[-1]
     row, column = np.divmod(made[:, None], columns)
     in_left = row * terms + np.arange(terms)
     in_right = (row // rows * terms + np.arange(terms)) * columns + column

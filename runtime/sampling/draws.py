@@ -178,7 +178,7 @@ def cumulative(logs: Array, axis: int) -> Array:
     """Running probabilities along `axis`, ending at exactly 1 from the last possible state on."""
     sums = np.exp(relative(logs, logs.max(axis, keepdims=True))).cumsum(axis)
     total = sums.take([-1], axis)
-    return np.divide(sums, total, out=np.ones_like(sums), where=total > 0)
+    return np.asarray(np.divide(sums, total, out=np.ones_like(sums), where=total > 0))
 
 
 def _log_complement(log: Any) -> Any:

@@ -105,21 +105,17 @@ class Algebra:
         return sympy.Mul(number(top / bottom), *factors)
 
     def relation(self, condition: Condition) -> Any:
-        """As a sympy relation, solved for the parameter where it is linear in one."""
+        """As a sympy relation, with a constant on the right where it is linear in one atom."""
         value, relation = condition
-        top = value.numerator
-        if (
-            not value.denominator.is_one()
-            or top.total_degree() != 1
-            or len(top.unused_gens()) < self.ring.nvars() - 1
-        ):
-            scale = abs(self._factors(top)[0] / self._factors(value.denominator)[0]) or 1
-            side = self.expression(value / scale)
-            return sympy.Rel(side, 0, relation, evaluate=not side.free_symbols)
-        slope = top.leading_coefficient()
-        atom = self.atoms[top.degrees().index(1)]
-        root = number(-top(*[fmpq(0)] * len(self.point)) / slope)
-        return sympy.Rel(atom, root, relation if slope > 0 else relation.replace(">", "<"))
+        top, bottom = value.numerator, value.denominator
+        if bottom.is_one() and top.total_degree() == 1 == sum(top.degrees()):
+            slope, atom = top.leading_coefficient(), self.atoms[top.degrees().index(1)]
+            root = -top(*[fmpq(0)] * len(self.point)) / slope
+            if root >= 0:  # q + 1 > 0 reads better than q > -1
+                side = relation if slope > 0 else relation.replace(">", "<")
+                return sympy.Rel(atom, number(root), side)
+        left = self.expression(value / abs(self._factors(top)[0] / self._factors(bottom)[0]))
+        return sympy.Rel(left, 0, relation, evaluate=not left.free_symbols)
 
     def relations(self, conditions: Iterable[Condition]) -> tuple[Any, ...]:
         """Those conditions that say something, each once."""

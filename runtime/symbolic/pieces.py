@@ -48,7 +48,14 @@ def piecewise(
         return here.values, conditions
     values = [_expression(spans, i, symbol) for i in range(len(here.values))]
     domain = sympy.Union(*(span for span, _ in spans)).as_relational(symbol)
-    return values, tuple(r for r in sympy.And.make_args(domain) if not _trivial(r))
+    bounds = (
+        r.canonical
+        for r in sympy.And.make_args(domain)
+        if r.is_Relational and not r.has(sympy.oo, -sympy.oo)
+    )
+    return values, (domain,) if isinstance(domain, sympy.Or) else tuple(
+        sorted(bounds, key=lambda r: r.rhs.evalf())
+    )
 
 
 def _sweep(
@@ -56,7 +63,8 @@ def _sweep(
 ) -> list[_Stretch]:
     """Open stretches and the single points between them, in order."""
     symbol = algebra.atoms[0]
-    stretches, points, gaps = [], {low, high}, [(low, high)] * (low != high)
+    stretches: list[_Stretch] = []
+    points, gaps = {low, high}, [(low, high)] * (low != high)
     while gaps:
         if len(stretches) + len(points) > 2 * limits.SYMBOLIC_PIECES:
             message = f"The symbolic answer has more than {limits.SYMBOLIC_PIECES} pieces."
@@ -149,7 +157,3 @@ def _expression(spans: list[tuple[Any, list[Any]]], i: int, symbol: Any) -> Any:
         for span, values in spans[:-1]
     ]
     return sympy.Piecewise(*branches, (spans[-1][1][i], True))
-
-
-def _trivial(relation: Any) -> bool:
-    return relation is sympy.true or any(side in (sympy.oo, -sympy.oo) for side in relation.args)

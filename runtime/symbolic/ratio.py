@@ -50,7 +50,7 @@ class Ratio:
         return self + -self._coerce(other)
 
     def __rsub__(self, other: Any) -> "Ratio":
-        return -self + other
+        return self._coerce(other) - self
 
     def __rtruediv__(self, other: Any) -> "Ratio":
         return self._coerce(other) / self

@@ -25,7 +25,7 @@ class Contest:
         self.conditions: list[Condition] = []
         times = np.frompyfunc(lambda a, b: self._rivals(p * q for p in a for q in b), 2, 1)
         best = np.frompyfunc(lambda a, b: self._rivals([*a, *b]), 2, 1)
-        self.maxima = Maxima(polynomials, self._enter, times, best)  # type: ignore[arg-type]
+        self.maxima = Maxima(polynomials, self._enter, times, best)
 
     def winner(self, rivals: Collection[Poly], favourite: Poly | None = None) -> Poly:
         """The largest at the point, which is `favourite` if the caller knows it already."""
@@ -43,7 +43,7 @@ class Contest:
             if len(poly) > self.polynomials.most_terms:
                 raise TooManyTerms
             size = abs(poly.leading_coefficient())
-            known = by_shape.setdefault(shape := str(poly / size), poly)
+            known: Poly = by_shape.setdefault(shape := str(poly / size), poly)
             if size > abs(known.leading_coefficient()):
                 by_shape[shape] = poly
         if len(by_shape) > MOST_RIVALS:

@@ -96,9 +96,8 @@ class Model:
         `evidence` overrides the model's own for the same variable, and None retracts that.
         """
         settings, asked, findings = self._call(query, evidence, options)
-        values = {key: f.value for key, f in findings.items() if f.value is not None}
         try:
-            result = self._compiled.solver.solve(asked.question, values, settings)
+            result = self._compiled.solver.solve(asked.question, _values(findings), settings)
         except UncertcError as error:
             raise error.at(asked.place) from None
         except MemoryError:
@@ -141,8 +140,7 @@ class Model:
         from uncertc.runtime.discrete.views import plan_cost
 
         settings, asked, findings = self._call(query, evidence, {})
-        values = {key: f.value for key, f in findings.items() if f.value is not None}
-        return plan_cost(self._compiled.solver, asked.question, values, settings.binding)
+        return plan_cost(self._compiled.solver, asked.question, _values(findings), settings.binding)
 
     def parents(self, variable: str) -> tuple[str, ...]:
         """A network variable's parents, in the order of its table's axes."""
@@ -232,6 +230,10 @@ class Model:
             if type(value) is str:
                 _remember(known, (name, value), finding)
         return findings
+
+
+def _values(findings: Mapping[Hashable, Finding]) -> dict[Any, Any]:
+    return {key: value for key, value, _, _ in findings.values() if value is not None}
 
 
 def _spelling(name: Any, value: Any) -> tuple[Any, Any]:

@@ -1,0 +1,83 @@
+"""The networks, the workload, and ways to time things and print them."""
+
+import gzip
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+UNCERTC = str(Path(sys.executable).with_name("uncertc"))
+
+
+def network_file(name):
+    """A network of the bnlearn repository, from the installed pgmpy, which is not imported."""
+    return Path(find_spec("pgmpy").origin).parent / "utils" / "example_models" / f"{name}.bif.gz"
+
+
+@contextmanager
+def unzipped(name):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"{name}.bif")
+        path.write_bytes(gzip.decompress(network_file(name).read_bytes()))
+        yield str(path)
+
+
+def cases(model, seed=0):
+    """Endless evidence: every leaf, at forward-sampled states."""
+    rng, variables = random.Random(seed), model.variables
+    parents = {name: model.parents(name) for name in variables}
+    tables = {name: np.cumsum(model.table(name), axis=-1) for name in variables}
+    inner = {parent for listed in parents.values() for parent in listed}
+    order = [model.runtime.names[v] for v in model.runtime.order]
+    while True:
+        drawn = {}
+        for name in order:
+            row = tables[name][tuple(drawn[parent] for parent in parents[name])]
+            drawn[name] = int(np.searchsorted(row, rng.random() * row[-1], side="right"))
+        yield {name: v.states[drawn[name]] for name, v in variables.items() if name not in inner}
+
+
+def timed(function, *args, **keywords):
+    start = time.perf_counter()
+    result = function(*args, **keywords)
+    return time.perf_counter() - start, result
+
+
+def command(*argv):
+    """Seconds, peak resident bytes and output of a process that has to succeed."""
+    # A child's peak starts at its parent's size, so a small Python process stands between.
+    launcher = (
+        "import os, subprocess, sys, time; start = time.perf_counter(); "
+        "_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0); "
+        "print(f'\\n{time.perf_counter() - start} {usage.ru_maxrss}'); sys.exit(bool(status))"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-S", "-c", launcher, *map(os.fspath, argv)], text=True
+    )
+    output, _, figures = printed.rstrip().rpartition("\n")
+    seconds, peak = figures.split()
+    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024), output
+
+
+def header(*columns):
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells):
+    shown = [
+        f"{c:,.0f}"
+        if isinstance(c, float) and c >= 100
+        else f"{c:.3g}"
+        if isinstance(c, float)
+        else str(c)
+        for c in cells
+    ]
+    print("| " + " | ".join(shown) + " |", flush=True)

@@ -1,0 +1,58 @@
+"""Every bundled model and every tricky case, by every method."""
+
+import pytest
+from judge import flat
+from support import FIXTURES, raised
+
+import uncertc
+
+BUNDLED = list(uncertc.examples().values())
+RIGHT = sorted((FIXTURES / "right").glob("*.yaml"))
+REFUSED = {
+    "code-as-number": "bad-number",
+    "contradictory-facts": "contradictory-facts",
+    "dropped-digit": "row-sum",
+    "duplicate-key": "duplicate-key",
+    "impossible-evidence": "impossible-evidence",
+    "missing-row": "missing-row",
+    "misspelt-parent": "unknown-name",
+    "partial-likelihood": "bad-evidence",
+}
+METHODS = [
+    {},
+    {"method": "symbolic"},
+    {"fractions": True},
+    {"method": "sample", "samples": 200_000, "seed": 1},
+]
+
+
+@pytest.mark.parametrize("options", METHODS, ids=str)
+@pytest.mark.parametrize("path", BUNDLED + RIGHT, ids=lambda path: path.stem)
+def test_expected_values(path, options):
+    outcomes = uncertc.load(path).test(**options)
+    assert all(outcome.query.entry is not None for outcome in outcomes)
+    assert [outcome for outcome in outcomes if not outcome.passed] == []
+
+
+@pytest.mark.parametrize("sampler", ["forward", "rejection", "weighting", "gibbs"])
+@pytest.mark.parametrize("path", BUNDLED + RIGHT, ids=lambda path: path.stem)
+def test_each_sampler_is_right_or_refuses(path, sampler):
+    for outcome in uncertc.load(path).test(sampler=sampler, samples=200_000, seed=2):
+        if outcome.error:
+            assert outcome.error.code == "sampler-refused"
+            assert sampler == "forward" or (sampler, path.stem) == ("rejection", "rare-cause")
+        else:
+            assert outcome.passed
+            assert max(flat(outcome.answer.stderr).values()) <= 0.1
+
+
+@pytest.mark.parametrize("options", METHODS, ids=str)
+@pytest.mark.parametrize(("name", "code"), REFUSED.items())
+def test_refused(name, code, options):
+    path = FIXTURES / "refused" / f"{name}.yaml"
+    error = raised(code, lambda: uncertc.load(path).solve_all(**options))
+    marked = [
+        n for n, line in enumerate(path.read_text().splitlines(), 1) if "# error here" in line
+    ]
+    assert len(error.diagnostics) == 1
+    assert marked in ([], [error.diagnostics[0].line])
