@@ -1,5 +1,6 @@
 """The one grammar for numbers, propositions, queries and facts. Model text is parsed, never run."""
 
+import re
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -48,11 +49,16 @@ PARAMETER: /`[^`]+`|[^\W\d]\w*/
 """
 _MARKERS = {"number": "\x01", "proposition": "\x02", "query": "\x03", "fact": "\x04"}
 _ADVICE = {
-    "number": "Write a number such as 0.25, 2e-3, 80% or 1/3, or use + - * / ^ ( ) over parameters.",
-    "proposition": "Use =, !=, not, and, or, -> and ( ), with backticks around a name that holds a space.",
+    "number": (
+        "Write a number such as 0.25, 2e-3, 80% or 1/3, or use + - * / ^ ( ) over parameters."
+    ),
+    "proposition": (
+        "Use =, !=, not, and, or, -> and ( ), with backticks around a name that holds a space."
+    ),
     "query": "Write it like P(X = x | Y, not Z), with backticks around a name that holds a space.",
     "fact": "Write it like P(A | B) = 0.5.",
 }
+_FOREIGN_OPERATOR = re.compile(r"[&~!=|]|(AND|OR|And|Or)\b")
 
 
 class Syntax(NamedTuple):
@@ -119,5 +125,7 @@ def _syntax_error(node: Node, start: Start, error: UnexpectedInput) -> ModelErro
     advice = _ADVICE[start]
     if start in ("number", "fact") and text[offset : offset + 1] == ",":
         advice = "Write a decimal point rather than a comma, and put a list in [ ]."
+    elif start != "number" and _FOREIGN_OPERATOR.match(text, offset):
+        advice = _ADVICE["proposition"]
     message = f"{quoted(text)} is not a valid {start}: {found}. {advice}"
     return node.error("bad-number" if start == "number" else "syntax", message, offset)

@@ -83,7 +83,10 @@ def _kind(root: Node, problems: Problems) -> str:
         raise root.error("wrong-type", message)
     if "uncertc" in root and root["uncertc"].value != str(FORMAT_VERSION):
         found = quoted(root.text("uncertc"))
-        message = f"This uncertc reads format {FORMAT_VERSION}, not {found}. A later format needs a later uncertc."
+        message = (
+            f"This uncertc reads format {FORMAT_VERSION}, not {found}. A later format needs a "
+            "later uncertc."
+        )
         raise root["uncertc"].error("version", message)
     if "kind" not in root:
         schema.check(root, "model.json", problems)

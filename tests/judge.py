@@ -180,7 +180,7 @@ class Question:
         return table
 
     def answers(self, parameters=DECLARED):
-        """The right value of each sort of query; None for all of them if the evidence is impossible."""
+        """The right value of each sort of query; None if the evidence is impossible."""
         worlds, names = self.worlds(parameters), list(self.model.states)
         total = sum(p for _, p in worlds)
 

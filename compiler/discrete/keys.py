@@ -25,12 +25,18 @@ def entries_by_case(
     shape = [len(names) for names in states]
     cases = math.prod(shape)
     if cases * width > limits.TABLE_CELLS or len(scope) > limits.PARENTS:
-        message = f"{title} would have {cases * width:,} cells over {len(scope)} variables. The limits are {limits.TABLE_CELLS:,} and {limits.PARENTS}."
+        message = (
+            f"{title} would have {cases * width:,} cells over {len(scope)} variables. The limits "
+            f"are {limits.TABLE_CELLS:,} and {limits.PARENTS}."
+        )
         raise table.label.error("too-large", message)
     if isinstance(table.value, list):
         if len(table.value) != cases:
             names = ", ".join(variables[v].name for v in scope)
-            message = f"{title} lists {len(table.value)} entries, but needs {cases}: one for each case of {names}."
+            message = (
+                f"{title} lists {len(table.value)} entries, but needs {cases}: one for each case "
+                f"of {names}."
+            )
             raise table.label.error("row-length", message + decimal_comma_hint(table))
         return np.arange(cases).reshape(shape)
     if len(table.value) == cases:  # the usual large table: every key written out in full
@@ -62,7 +68,10 @@ def _by_patterns(table: Node, scope: Sequence[int], variables: Variables, title:
                 covered = np.zeros(entries.shape, bool)
                 covered[pattern] = True
                 case = spelt(np.argwhere(covered & (entries == earlier))[0])
-                message = f"The keys {quoted(keys[earlier])} and {quoted(key)} overlap: both cover {case}."
+                message = (
+                    f"The keys {quoted(keys[earlier])} and {quoted(key)} overlap: both cover "
+                    f"{case}."
+                )
                 raise table.key(key).error("overlapping-rows", message)
             entries[pattern] = i
     problems.stop_if_any()
@@ -73,7 +82,10 @@ def _by_patterns(table: Node, scope: Sequence[int], variables: Variables, title:
         shown = [spelt(np.unravel_index(case, entries.shape)) for case in missing[:_SHOWN]]
         more = f" and {len(missing) - _SHOWN:,} more" if len(missing) > _SHOWN else ""
         names = ", ".join(variables[v].name for v in scope)
-        message = f"{title} has no row for {', '.join(shown)}{more} (states of {names}). Add what is missing, or `else`."
+        message = (
+            f"{title} has no row for {', '.join(shown)}{more} (states of {names}). Add what is "
+            "missing, or `else`."
+        )
         raise table.label.error("missing-row", message)
     return entries
 

@@ -9,6 +9,7 @@ from uncertc.compiler.grammar import Syntax, parse
 from uncertc.compiler.kinds import Finding
 from uncertc.compiler.names import unknown
 from uncertc.compiler.numbers import Numbers
+from uncertc.compiler.problems import Problems
 from uncertc.runtime import limits
 from uncertc.runtime.discrete.questions import Question
 from uncertc.runtime.formulas import ONE, ZERO, Number
@@ -57,7 +58,10 @@ class DiscreteLanguage:
                 numbers.number(node[key]), node[key], "A likelihood", None
             )
         if missing := [name for state, name in enumerate(states.names) if state not in weights]:
-            message = f"A likelihood needs a weight for every state, and this one leaves out {quoted(', '.join(missing))}."
+            message = (
+                "A likelihood needs a weight for every state, and this one leaves out "
+                f"{quoted(', '.join(missing))}."
+            )
             raise node.error("bad-evidence", message)
         return Table.of([weights[state] for state in sorted(weights)])
 
@@ -73,24 +77,29 @@ class DiscreteLanguage:
             raise node.error(
                 "bad-query", "A joint distribution has no graph. Ask independent(...) instead."
             )
+        if goal in ("separated", "independent"):
+            return self._conditioned(node, *self._independence(node, goal, items, conditions))
+        problems = Problems()
+        with problems:
+            question = self._asked(node, goal, items)
+        with problems:
+            conditioned = self._conditioned(node, Question("loglik"), conditions)
+        problems.stop_if_any()
+        return conditioned._replace(
+            goal=question.goal, targets=question.targets, event=question.event
+        )
+
+    def _asked(self, node: Node, goal: str, items: Sequence[Syntax]) -> Question:
         if goal == "P":
-            question = self._probability(node, items)
-        elif goal == "MAP":
-            question = Question(
-                "best",
-                () if _is_everything(items) else self._names(node, items, "MAP(X, Y) or MAP(*)"),
+            return self._probability(node, items)
+        if goal == "MAP":
+            form = "MAP(X, Y) or MAP(*)"
+            return Question("best", () if _is_everything(items) else self._names(node, items, form))
+        if items:
+            raise node.error(
+                "bad-query", "loglik() takes no variables: it is about the evidence.", items[0].at
             )
-        elif goal == "loglik":
-            if items:
-                raise node.error(
-                    "bad-query",
-                    "loglik() takes no variables: it is about the evidence.",
-                    items[0].at,
-                )
-            question = Question("loglik")
-        else:
-            question, conditions = self._independence(node, goal, items, conditions)
-        return self._conditioned(node, question, conditions)
+        return Question("loglik")
 
     def _is_name(self, item: Syntax) -> bool:
         return item.kind == "NAME" and not self.variables.is_constant(item)
@@ -125,7 +134,8 @@ class DiscreteLanguage:
         ) > limits.ANSWER_CELLS:
             count = f"{cells:,}" if cells < 10**30 else "over 10^30"
             message = (
-                f"These variables have {count} joint states, and the limit is {limits.ANSWER_CELLS:,}. "
+                f"These variables have {count} joint states, and the limit is "
+                f"{limits.ANSWER_CELLS:,}. "
                 "P(*) gives each variable's own distribution, and MAP the best joint state."
             )
             raise node.error("too-large", message)

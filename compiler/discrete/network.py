@@ -63,12 +63,18 @@ class _Lowering:
                 raise node.label.error("bad-distribution", f"{variable.name} {advice}.")
             return self._conditional(v, given, node)
         if variable.truth is None:
-            message = f"`{forms[0]}` needs a Boolean, and {variable.name} has other states than true and false."
+            message = (
+                f"`{forms[0]}` needs a Boolean, and {variable.name} has other states than true and "
+                "false."
+            )
             raise node.label.error("not-boolean", message)
         implied = self._noisy_or(node) if forms[0] == "noisy_or" else self._gate(node)
         self.parents[v] = implied.parents
         if "given" in entry and set(given) != set(implied.parents):
-            message = f"`given` differs from the variables that `{forms[0]}` names. It is implied: leave it out."
+            message = (
+                f"`given` differs from the variables that `{forms[0]}` names. It is implied: leave "
+                "it out."
+            )
             raise entry["given"].error("bad-distribution", message)
         return implied
 

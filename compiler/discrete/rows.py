@@ -72,7 +72,10 @@ class Rows:
                 raise node.error("row-length", message + decimal_comma_hint(node))
             cells = list(node)
         elif states.truth is None:
-            message = f"{title} needs a probability for each state: one number will do only for a Boolean."
+            message = (
+                f"{title} needs a probability for each state: one number will do only for a "
+                "Boolean."
+            )
             raise node.error("not-boolean", message)
         else:
             true = self.numbers.probability(node)
@@ -145,7 +148,10 @@ class Rows:
         """A formula that is zero at random points is zero everywhere (Schwartz, 1980)."""
         binding, rng = self.numbers.binding, random.Random(0)
         if abs(declared := binding.value(miss, row.place())) > _ROOT_ERROR:
-            message = f"{title} sums to {brief(1 - declared)}, not 1. With parameters it must sum to 1 exactly"
+            message = (
+                f"{title} sums to {brief(1 - declared)}, not 1. With parameters it must sum to 1 "
+                "exactly"
+            )
             raise row.error("row-sum", f"{message}: write `rest` for one cell.")
         used = binding.inputs(miss)
         for _ in range(_PROBES):

@@ -84,7 +84,10 @@ class Variables:
             return TRUE if name.text.lower() == "true" else FALSE
         variable = self[v := self.named(node, name)]
         if variable.truth is None:
-            message = f"{variable.name} is not Boolean, so say which state: {variable.name} = {variable.states[0]}."
+            message = (
+                f"{variable.name} is not Boolean, so say which state: {variable.name} = "
+                f"{variable.states[0]}."
+            )
             raise node.error("not-boolean", message, name.at)
         return Proposition("is", variable=v, state=variable.truth)
 

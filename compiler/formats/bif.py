@@ -28,7 +28,8 @@ _VARIABLE_LINE = re.compile(
     re.I,
 )
 _ROW_LINE = re.compile(
-    rf"\s*+(?:(?:\(([^;{{}}]*)\)|(table|default)\s)\s*+([^;(){{}}]*+);|{_PROPERTY})", re.I
+    rf"\s*+(?:(?:\(([^;{{}}()]*+|[^;{{}}\n]*)\)|(table|default)\s)\s*+([^;(){{}}]*+);|{_PROPERTY})",
+    re.I,
 )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import yaml
@@ -12,7 +13,9 @@ from uncertc.runtime import limits
 from uncertc.runtime.errors import Code, ModelError
 
 _STAR_KEY = "YAML reads a leading * as an alias. Write any in its place, or put the key in quotes."
-_SPLIT = "YAML has split this at a comma."
+_SPLIT = "YAML has split this at a comma. "
+_FILL = "Write one, or {} for no settings, or null to retract evidence."
+_KEY_IS_TEXT = "A key must be text. Write several states as a, b with no brackets."
 
 
 def read(source: Source, problems: Problems) -> Node:
@@ -32,6 +35,8 @@ def _syntax_error(source: Source, error: Any) -> ModelError:
     offset = error.problem_mark.index
     if error.context == "while scanning an alias":
         return source.error("syntax", _STAR_KEY, error.context_mark.index)
+    if "nesting depth" in error.problem:  # libyaml reads ahead, and may meet its own limit first
+        return source.error("too-large", too_large(limits.NESTING), offset)
     message = f"This is not valid YAML: {error.problem}"
     if error.context and error.context_mark.line != error.problem_mark.line:
         message += (
@@ -61,7 +66,7 @@ class _Builder:
                 "missing-key", "The file is empty. `uncertc new` lists models to start from.", 0
             )
         event = self._next()
-        root = Node(self._value(event, 0), self._source, event.start_mark.index)
+        root = Node(self._value(event, 0), self._source, _mark(event))
         self._next()
         if type(event := self._next()) is yaml.DocumentStartEvent:
             self._report(
@@ -71,7 +76,7 @@ class _Builder:
 
     def _report(self, code: Code, message: str, event: Any) -> object:
         with self._problems:
-            raise self._source.error(code, message, event.start_mark.index)
+            raise self._source.error(code, message, _mark(event))
         return BROKEN
 
     def _value(self, event: Any, depth: int) -> Any:
@@ -82,12 +87,8 @@ class _Builder:
         self._count(1, depth, event)
         if kind is yaml.ScalarEvent:
             value = event.value
-            if not value and not event.style:
-                value = self._report(
-                    "empty-value",
-                    "A value is missing here. Write one, or {} for no settings.",
-                    event,
-                )
+            if _is_empty(event):
+                value = self._report("empty-value", f"A value is missing here. {_FILL}", event)
         else:
             value = (self._sequence if kind is yaml.SequenceStartEvent else self._mapping)(
                 event, depth + 1
@@ -107,7 +108,7 @@ class _Builder:
         self._values += values
         self._deepest = max(self._deepest, depth)
         if depth >= limits.NESTING or self._values > limits.DOCUMENT_VALUES:
-            raise self._source.error("too-large", too_large(depth), event.start_mark.index)
+            raise self._source.error("too-large", too_large(depth), _mark(event))
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
@@ -118,92 +119,75 @@ class _Builder:
         return value
 
     def _sequence(self, start: Any, depth: int) -> Any:
-        items, next_event, scalar = Seq(), self._next, yaml.ScalarEvent
-        while type(event := next_event()) is not yaml.SequenceEndEvent:
-            plain = type(event) is scalar and event.value and not (event.anchor or event.tag)
-            items.append(event.value if plain else self._value(event, depth))
-            items.marks.append(event.start_mark.index)
+        items, text = Seq(), self._source.text
+        event: Any
+        while type(event := self._next()) is not yaml.SequenceEndEvent:
+            plain = type(event) is yaml.ScalarEvent and not (event.anchor or event.tag)
+            items.append(event.value if plain and event.value else self._value(event, depth))
+            items.marks.append(_mark(event))
         self._count(len(items), depth, start)
-        if (
-            start.flow_style
-            and "(" in self._source.text[start.start_mark.index : event.end_mark.index]
-        ):
+        if start.flow_style and "(" in text[_mark(start) : _mark(event)]:
             for item, mark in zip(items, items.marks, strict=True):
-                if _is_cut_call(item) and self._source.text[mark] not in "'\"":
-                    message = (
-                        f"{_SPLIT} Put it in quotes, or write the list with one `- ` item a line."
-                    )
-                    self._problems.add(self._source.error("split-at-comma", message, mark))
+                if _is_cut_call(item) and text[mark] not in "'\"":
+                    advice = "Put it in quotes, or write the list with one `- ` item a line."
+                    self._problems.add(self._source.error("split-at-comma", _SPLIT + advice, mark))
                     return BROKEN
         return items
 
     def _mapping(self, start: Any, depth: int) -> Any:
-        entries, merges, last = Map(), [], None
+        entries, value = Map(), None
         while type(key_event := self._next()) is not yaml.MappingEndEvent:
             key, event = self._value(key_event, depth), self._next()
-            if type(event) is yaml.ScalarEvent and not event.value and not event.style:
-                colon = self._source.text[key_event.end_mark.index : event.end_mark.index]
-                if start.flow_style and ":" not in colon and isinstance(key, str):
-                    return self._split_mapping(key, key_event, last, depth)
-                message = f"{quoted(str(key))} has no value. Write one, {{}} for no settings, or null to retract evidence."
-                value = self._report("empty-value", message, key_event)
-            else:
+            if not _is_empty(event) or not isinstance(key, str):
                 value = self._value(event, depth)
-            last = value
+            elif start.flow_style and ":" not in self._source.text[_end(key_event) : _end(event)]:
+                return self._split_mapping(key, key_event, value, depth)
+            else:
+                value = self._report(
+                    "empty-value", f"{quoted(key)} has no value. {_FILL}", key_event
+                )
             if not isinstance(key, str):
                 if key is not BROKEN:
-                    self._report(
-                        "wrong-type",
-                        "A key must be text. Write several states as a, b with no brackets.",
-                        key_event,
-                    )
-            elif key == "<<" and not getattr(key_event, "style", None) and not merges:
-                merges.append((value, event))
-            elif key in entries or (key == "<<" and merges):
-                line = self._source.place(
-                    entries.marks[key][0] if key in entries else merges[0][1].start_mark.index
-                ).line
-                self._report(
-                    "duplicate-key",
-                    f"The key {quoted(key)} is a duplicate: it is also on line {line}.",
-                    key_event,
-                )
+                    self._report("wrong-type", _KEY_IS_TEXT, key_event)
+            elif key in entries:
+                line = self._source.place(entries.marks[key][0]).line
+                message = f"The key {quoted(key)} is a duplicate: it is also on line {line}."
+                self._report("duplicate-key", message, key_event)
             else:
-                entries.put(key, value, key_event.start_mark.index, event.start_mark.index)
-        return self._merge(entries, *merges[0]) if merges else entries
+                entries.put(key, value, _mark(key_event), _mark(event))
+        merges = "<<" in entries and self._source.text.startswith("<<", entries.marks["<<"][0])
+        return self._merge(entries) if merges else entries
 
     def _split_mapping(self, key: str, key_event: Any, last: Any, depth: int) -> object:
         """Report a key with no colon in braces, and pass over the rest of them."""
+        around = self._source.text[_mark(key_event) - 2 : _mark(key_event) + 1]
         if _is_cut_call(last):
             advice = 'Put the query in quotes, as in {ask: "P(A, B)"}.'
-        elif (
-            isinstance(last, str)
-            and re.search(r"\d,$", self._source.text[: key_event.start_mark.index][-2:])
-            and key[:1].isdigit()
-        ):
+        elif isinstance(last, str) and re.fullmatch(r"\d,\d", around):
             advice = f"Write a decimal point, as in {last}.{key}, not a decimal comma."
         else:
-            advice = f'Put a key that holds commas in quotes, as in {{"{key}, ...": 0.6}}, or give {quoted(key)} a value.'
+            advice = f'Put text with commas in quotes, as in "a, b", or give {quoted(key)} a value.'
         opened = 1
         while opened:
             event = self._next()
-            opened += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-                event, yaml.CollectionEndEvent
-            )
+            opened += isinstance(event, yaml.CollectionStartEvent)
+            opened -= isinstance(event, yaml.CollectionEndEvent)
             self._count(1, depth + opened, event)
-        return self._report("split-at-comma", f"{_SPLIT} {advice}", key_event)
+        return self._report("split-at-comma", _SPLIT + advice, key_event)
 
-    def _merge(self, own: Map, merged: Any, event: Any) -> Any:
+    def _merge(self, own: Map) -> Any:
         """`<<`: a mapping's own keys win, and then those of the earlier source."""
+        merged, (_, mark) = own.pop("<<"), own.marks["<<"]
         sources = merged if isinstance(merged, list) else [merged]
-        if any(source is BROKEN for source in sources):
-            return BROKEN
         if not all(isinstance(source, Map) for source in sources):
-            return self._report("wrong-type", "<< takes a mapping, or a list of mappings.", event)
+            if not any(source is BROKEN for source in sources):
+                message = "<< takes a mapping, or a list of mappings."
+                self._problems.add(self._source.error("wrong-type", message, mark))
+            return BROKEN
         self._merged += sum(map(len, sources))
         if self._merged > limits.ALIASED_ENTRIES:
             message = f"Merge keys copy more than {limits.ALIASED_ENTRIES:,} entries."
-            raise self._source.error("too-large", message, event.start_mark.index)
+            raise self._source.error("too-large", message, mark)
         result = Map()
         for source in sources:
             for key in [key for key in source if key not in result]:
@@ -211,6 +195,14 @@ class _Builder:
         for key in own:
             result.put(key, own[key], *own.marks[key])
         return result
+
+
+_mark: Callable[[Any], int] = attrgetter("start_mark.index")
+_end: Callable[[Any], int] = attrgetter("end_mark.index")
+
+
+def _is_empty(event: Any) -> bool:
+    return type(event) is yaml.ScalarEvent and not event.value and not event.style
 
 
 def _is_cut_call(value: Any) -> bool:

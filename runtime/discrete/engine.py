@@ -1,11 +1,13 @@
 """Choosing, caching and running the plans of one model, over any arithmetic."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
 from uncertc.runtime.discrete.factors import Factors
-from uncertc.runtime.discrete.graph import components
+from uncertc.runtime.discrete.graph import components, lineages
 from uncertc.runtime.discrete.model import JointTable, Network, NoisyOr
 from uncertc.runtime.discrete.questions import Question, Situation, named_distribution
 from uncertc.runtime.errors import NoAnswerError
@@ -16,6 +18,7 @@ from uncertc.runtime.propositions import Proposition, variables_in
 from uncertc.runtime.tables import Array, Table
 
 CACHED_PLANS = 64
+DEAR_PLAN, PLANNING_COST = 5e9, 2e5  # in multiply-adds; the second is for each step
 
 T = TypeVar("T")
 
@@ -127,23 +130,37 @@ class Engine:
         return self._cached(("event", event), situation, build)
 
     def marginal_plans(self, situation: Situation, arithmetic: Semiring) -> list[Contraction]:
-        """One plan for all marginals or, if that cannot be run, several that each prune more."""
+        """One plan for all marginals or, where that is dear, several that each prune more."""
 
-        def split(targets: list[int]) -> list[Contraction]:
-            try:
-                factors = Factors.of(self.model, targets, situation)
-                plan = _pruned(factors, situation, marginals=targets)
-                if refusal := plan.refusal(arithmetic):
-                    raise refusal
-            except NoAnswerError:
-                if len(targets) < 2 or self.table_plan((), situation).refusal(arithmetic):
-                    raise
-                half = len(targets) // 2
-                return split(targets[half:]) + split(targets[:half])
-            return [plan]
+        def plan_for(targets: list[int]) -> Contraction:
+            factors = Factors.of(self.model, targets, situation)
+            plan = _pruned(factors, situation, marginals=targets)
+            if refusal := plan.refusal(arithmetic):
+                raise refusal
+            return plan
+
+        def by_leaf(budget: float) -> list[Contraction]:
+            plans = []
+            for targets in lineages(self.model, situation):
+                plans.append(plan_for(targets))
+                budget -= plans[-1].cost.multiply_adds + PLANNING_COST * plans[-1].cost.steps
+                if budget < 0:
+                    return []
+            return plans
 
         def build() -> list[Contraction]:
-            return split([v for v in range(len(self.model.sizes)) if v not in situation.states])
+            try:
+                whole = plan_for(
+                    [v for v in range(len(self.model.sizes)) if v not in situation.states]
+                )
+            except NoAnswerError:
+                if len(lineages(self.model, situation)) < 2:
+                    raise
+                return by_leaf(math.inf)
+            if whole.cost.multiply_adds > DEAR_PLAN:
+                with suppress(NoAnswerError):
+                    return by_leaf(whole.cost.multiply_adds) or [whole]
+            return [whole]
 
         return self._cached(("marginals", arithmetic.cell_bytes), situation, build)
 

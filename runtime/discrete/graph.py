@@ -30,6 +30,18 @@ def relevant(
     return [v for v in model.order if v in found]
 
 
+def lineages(model: Network | JointTable, situation: Situation) -> list[list[int]]:
+    """The unobserved variables in groups: a leaf, and its ancestors that no earlier group has."""
+    if isinstance(model, JointTable):
+        return [[v for v in range(len(model.variables)) if v not in situation.states]]
+    groups, covered = [], set(situation.states)
+    for v in reversed(model.order):
+        if v not in covered:
+            groups.append(sorted(ancestors(model, [v], situation.intervened) - covered))
+            covered.update(groups[-1])
+    return groups
+
+
 def components(scopes: Sequence[Collection[int]]) -> list[list[int]]:
     """The positions of `scopes`, in groups that shared variables connect."""
     holders = defaultdict(list)

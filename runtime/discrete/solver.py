@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from uncertc.runtime import limits
 from uncertc.runtime.answers import Result, Settings, errors_of_exact
 from uncertc.runtime.discrete.engine import Engine
 from uncertc.runtime.discrete.graph import separated
@@ -19,6 +20,7 @@ from uncertc.runtime.discrete.questions import (
     named_states,
     situation_of,
 )
+from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.plan.arithmetic import Arithmetic, Floats, Wide
 from uncertc.runtime.plan.maximum import Maxima
@@ -111,7 +113,7 @@ class Solver:
         self._guarded(binding, situation, lambda a: self.engine.distribution((), situation, a))
 
     def _best(self, question: Question, situation: Situation, binding: Binding) -> dict[str, Any]:
-        self._require_possible(situation, binding)
+        self._guarded(binding, situation, lambda a: self.engine.total(situation, a))  # possible?
         targets = best_targets(self.model, question, situation)
         with np.errstate(under="ignore"):
             states = self.engine.best(targets, situation, self._arithmetics(binding)[2])
@@ -130,6 +132,9 @@ class Solver:
             [v for v in group if v not in situation.states]
             for group in (question.given, question.targets, question.others)
         ]
+        if not settled and math.prod(model.group_sizes(groups)) > limits.ANSWER_CELLS:
+            message = f"This test ranges over more than {limits.ANSWER_CELLS:,} joint states."
+            raise NoAnswerError.of("too-large", f"{message} Try smaller groups, or separated(...).")
         if (
             not settled
             and not settings.free

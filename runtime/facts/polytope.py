@@ -6,7 +6,7 @@ Cooper, 1962).
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ class Polytope:
         self, model: Facts, variables: Sequence[int], algebra: Algebra, conditions: list[Condition]
     ) -> None:
         self.facts, self.algebra, self.conditions = model.facts, algebra, conditions
+        self.sizes = model.sizes
         named = variables_in(*(p for fact in model.facts for p in fact[:2]))
         scope = sorted({*named, *variables})
         self.atoms = math.prod(model.sizes[v] for v in scope)
@@ -45,6 +46,26 @@ class Polytope:
 
     def where(self, proposition: Proposition) -> Array:
         return np.broadcast_to(holds(proposition, self.states), self.atoms)
+
+    def codes(self, variables: Sequence[int]) -> Array:
+        """For each atom, the joint state of `variables`, with the last one fastest."""
+        codes = np.zeros(self.atoms, int)
+        for v in variables:
+            codes = codes * self.sizes[v] + self.states[v]
+        return codes
+
+    def cases(self, variables: Sequence[int]) -> Iterator[Array]:
+        """For each joint state of `variables`, the atoms that have it."""
+        codes = self.codes(variables)
+        return (codes == code for code in range(math.prod(self.sizes[v] for v in variables)))
+
+    def sign(self, value: Any) -> int:
+        """The sign at the point, on which the answer then depends."""
+        at = self.algebra.at(value)
+        sign = (at > 0) - (at < 0)
+        positive = self.algebra.ratio(value * (sign or 1))
+        self.conditions.append(Condition(positive, ">" if sign else "=="))
+        return sign
 
     def masked(self, mask: Array, values: Array | None = None) -> Array:
         """`values`, or else ones, with zeros outside `mask`."""
@@ -70,14 +91,7 @@ class Polytope:
         One solution for each is enough, because their average serves them all.
         """
         simplex = self.scaled(self.masked(self.where(TRUE)), rows)
-        if not simplex.feasible:
-            return False
-        for weights in needed:
-            most = self.algebra.ratio(simplex.greatest(weights))
-            self.conditions.append(Condition(most, ">" if self.algebra.at(most) else "=="))
-            if not self.algebra.at(most):
-                return False
-        return True
+        return simplex.feasible and all(self.sign(simplex.greatest(weights)) for weights in needed)
 
     def fact_conditions(self, count: int | None = None) -> list[Array]:
         distinct = dict.fromkeys(fact.condition for fact in self.facts[:count])

@@ -1,7 +1,6 @@
 """Answering questions from facts alone: a value where they settle it, and bounds where not."""
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from uncertc.runtime.discrete.questions import (
     situation_of,
 )
 from uncertc.runtime.errors import NoAnswerError, UncertcError, impossible_evidence
+from uncertc.runtime.facts.independence import independent
 from uncertc.runtime.facts.polytope import Polytope
 from uncertc.runtime.parameters import Binding, Bound
 from uncertc.runtime.propositions import TRUE, variables_in
@@ -98,19 +98,23 @@ class _Bounds:
             raise impossible_evidence()
         match question.goal:
             case "independent":
-                return [self._independent()]
+                if (verdict := independent(polytope, question, self.weights)) is None:
+                    raise _open("whether these are independent", "Add facts that settle it.")
+                return [verdict]
             case "loglik":
                 prior = polytope.scaled(polytope.masked(polytope.where(TRUE)))
                 ends = prior.least(self.weights), prior.greatest(self.weights)
                 return [sympy.log(self.algebra.expression(p)) if p else -sympy.oo for p in ends]
             case "probability":
-                events = [polytope.where(question.event)]
+                events: Iterable[Array] = [polytope.where(question.event)]
             case "best":
                 events = [self._best()]
             case "distribution":
-                events = self._cases(self.targets)
+                events = self.polytope.cases(self.targets)
             case _:
-                events = [case for v in range(len(self.model.sizes)) for case in self._cases([v])]
+                events = [
+                    case for v in range(len(self.model.sizes)) for case in self.polytope.cases([v])
+                ]
         parts = (polytope.masked(event, self.weights) for event in events)
         ends = tuple(
             end for p in parts for end in (self.posterior.least(p), self.posterior.greatest(p))
@@ -128,76 +132,22 @@ class _Bounds:
                 return {"states": named_states(self.model, self.targets, self.best), "p": values[0]}
         return values[0]
 
-    def _codes(self, variables: Sequence[int]) -> Array:
-        """For each atom, the joint state of `variables`, with the last one fastest."""
-        codes = np.zeros(self.polytope.atoms, int)
-        for v in variables:
-            codes = codes * self.model.sizes[v] + self.polytope.states[v]
-        return codes
-
-    def _cases(self, variables: Sequence[int]) -> Any:
-        codes = self._codes(variables)
-        return (codes == code for code in range(*self.model.group_sizes([variables])))
-
-    def _sign(self, value: Any) -> int:
-        """The sign at the point, which the answer then depends on."""
-        sign = (self.algebra.at(value) > 0) - (self.algebra.at(value) < 0)
-        self.conditions.append(
-            Condition(self.algebra.ratio(value * (sign or 1)), ">" if sign else "==")
-        )
-        return sign
-
     def _best(self) -> Array:
         """The joint state that wins under every solution."""
         masked, weights = self.polytope.masked, self.weights
         shares = self.posterior.point() * weights
-        found = [self.algebra.at(shares[case].sum()) for case in self._cases(self.targets)]
+        found = [self.algebra.at(shares[case].sum()) for case in self.polytope.cases(self.targets)]
         winner = found.index(max(found))
-        event = self._codes(self.targets) == winner
-        for code, case in enumerate(self._cases(self.targets)):
+        event = self.polytope.codes(self.targets) == winner
+        for code, case in enumerate(self.polytope.cases(self.targets)):
             lead = self.posterior.least(masked(event, weights) - masked(case, weights))
-            if self._sign(lead) < (code < winner):  # a tie goes to the first
+            if self.polytope.sign(lead) < (code < winner):  # a tie goes to the first
                 raise _open(
                     "which states are the most probable", "Ask P(...) for the bounds of each."
                 )
         sizes = [self.model.sizes[v] for v in self.targets]
         self.best = [int(state) for state in np.unravel_index(winner, sizes)] if sizes else []
         return np.asarray(event)
-
-    def _independent(self) -> bool:
-        polytope, question, settled = self.polytope, self.question, True
-        for case in self._cases(question.given):
-            weights = polytope.masked(case, self.weights)
-            if not (given := polytope.scaled(weights)).feasible:
-                continue
-            pairs = product(self._cases(question.targets), self._cases(question.others))
-            verdicts = {self._factorises(given, weights, x, y) for x, y in pairs}
-            needed = [*polytope.fact_conditions(), self.weights]
-            if False in verdicts and not polytope.allows([*polytope.rows, weights], needed):
-                return False
-            settled &= verdicts == {True}
-        if not settled:
-            raise _open("whether these are independent", "Add facts that settle it.")
-        return True
-
-    def _factorises(self, given: Any, weights: Array, x: Array, y: Array) -> bool | None:
-        """Whether P(x, y) = P(x) P(y) in every solution, in none, or (None) neither is shown."""
-        both, first, second = (self.polytope.masked(event, weights) for event in (x & y, x, y))
-        (x_low, x_high), (y_low, y_high) = (
-            (given.least(p), given.greatest(p)) for p in (first, second)
-        )
-
-        def gap(a: Any, b: Any) -> Array:
-            """P(x, y) less the plane that touches P(x) P(y) at (a, b) (McCormick, 1976)."""
-            return np.asarray(both - second * a - first * b + weights * (a * b))
-
-        above = [given.least(gap(*corner)) for corner in ((x_low, y_high), (x_high, y_low))]
-        below = [given.greatest(gap(*corner)) for corner in ((x_low, y_low), (x_high, y_high))]
-        signs = [self._sign(margin) for margin in (*above, *(-most for most in below))]
-        if 1 in signs:
-            return False
-        exact = not self._sign((x_high - x_low) * (y_high - y_low))  # the planes then coincide
-        return True if exact and not any(signs) else None
 
 
 def _open(what: str, advice: str) -> NoAnswerError:

@@ -64,9 +64,9 @@ class Contraction:
         need = self.cost.peak_cells * arithmetic.cell_bytes
         if need > limits.UNCHECKED_BYTES and need > (allowed := limits.plan_memory()):
             message = (
-                f"The exact plan needs {need / 1e9:,.1f} GB of memory (its largest table has "
-                f"{self.cost.largest_cells:,} cells), and may use {allowed / 1e9:,.1f} GB, which "
-                f"is half of what is available. {WHAT_TO_TRY}"
+                f"The best exact plan found needs {need / 1e9:,.1f} GB of memory (its largest "
+                f"table has {self.cost.largest_cells:,} cells), and may use {allowed / 1e9:,.1f} "
+                f"GB, which is half of what is available. {WHAT_TO_TRY}"
             )
             return NoAnswerError.of("too-large", message)
         if arithmetic.boxed and self.cost.multiply_adds > limits.EXACT_OPERATIONS:

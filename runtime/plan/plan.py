@@ -69,7 +69,7 @@ class Plan:
         leaves = [frozenset(scope) for scope in (*scopes, *self.padding)]
         tree = find_tree(leaves, sizes, frozenset(keep))
         if tree is None:
-            message = "The exact plan needs more than a zettabyte (10^21 bytes) of memory."
+            message = "The best exact plan found needs more than 10^21 bytes of memory."
             raise NoAnswerError.of("too-large", f"{message} {WHAT_TO_TRY}")
         self.leaves, self.root = len(leaves), tree.root
         self.layouts = [Layout(tuple(keep), (tree.cells(keep),))] * len(tree.scopes)

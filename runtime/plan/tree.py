@@ -18,6 +18,7 @@ CELL_COST, MATRIX_COST, OPERATION_COST = 2.0, 25.0, 0.12
 # The search may cost as much as this many passes of the plan that it has so far.
 SEARCH_PASSES = 30
 SEARCH_CEILING = 4e9
+BEYOND_SEARCH = 4e15  # no amount of search makes a plan this dear fit
 ATTEMPT_COST_PER_LEAF, ROTATION_COST = 60_000, 6_000
 _PARTNERS = 6
 
@@ -40,6 +41,8 @@ class Tree:
     def step_cost(self, left: Scope, right: Scope, result: Scope) -> float:
         shared = left & right
         a, b = self.cells(left), self.cells(right)
+        if a * b > 1e200:  # too large for a float
+            return math.inf
         return (
             CELL_COST * (a + b + self.cells(result))
             + MATRIX_COST * self.cells(shared & result)
@@ -60,16 +63,23 @@ def find_tree(leaves: Sequence[Scope], sizes: Sequence[int], keep: Scope) -> Tre
     Effort is counted, not timed, so the same question always gets the same plan.
     """
     best, cost, attempt = None, math.inf, 0
+
+    def consider(order: list[int]) -> None:
+        nonlocal best, cost
+        tree = _follow(order, leaves, sizes, keep)
+        if (tree_cost := sum(tree.costs().values())) < cost:
+            best, cost = tree, tree_cost
+
     attempt_cost = ATTEMPT_COST_PER_LEAF * len(leaves)
     while attempt == 0 or (attempt + 1) * attempt_cost < _budget(cost) / 2:
-        order = elimination_order(leaves, sizes, keep, attempt)
+        if order := elimination_order(leaves, sizes, keep, attempt):
+            consider(order.variables)
+        if attempt == 1 and best is not None:
+            # Grids and unrolled time are best swept in their own order, which min-fill misses.
+            consider(list(dict.fromkeys(v for scope in leaves for v in sorted(scope - keep))))
+        if attempt > 0 and cost > BEYOND_SEARCH:
+            return best
         attempt += 1
-        if order is not None:
-            tree = _follow(order.variables, leaves, sizes, keep)
-            if (tree_cost := sum(tree.costs().values())) < cost:
-                best, cost = tree, tree_cost
-        if attempt > 1 and cost > 1e6 * SEARCH_CEILING:
-            return best  # no amount of search makes this one fit
     if best is not None:
         _anneal(best, int(_budget(cost) / 2 / ROTATION_COST))
     return best

@@ -16,6 +16,8 @@ from uncertc.runtime.plan.arithmetic import Wide, logarithms
 from uncertc.runtime.propositions import Proposition, holds, variables_in
 from uncertc.runtime.tables import Array, Table
 
+CHUNK, CHUNK_STATES = 1 << 14, 1 << 24  # draws at once, and states held at once
+
 # For each variable its state in every case, or one integer if it is observed.
 States: TypeAlias = dict[int, Any]
 
@@ -143,6 +145,7 @@ class Problem:
             for v in relevant(model, targets, situation):
                 if v not in situation.intervened:
                     self.sources[v] = self._source(model, v, binding)
+        self.chunk = max(256, min(CHUNK, CHUNK_STATES // (len(self.sources) + 1)))
         self.findings: list[Term] = [
             *(Tabled((v,), self.logs(table)) for v, table in situation.likelihoods.items()),
             *map(Requirement, situation.conditions),

@@ -24,7 +24,6 @@ from uncertc.runtime.sampling.proposals import Guided, Proposal, Rejection, Weig
 from uncertc.runtime.sampling.tally import Leaders, Totals, moments_of, refusal
 from uncertc.runtime.tables import Array
 
-CHUNK, CHUNK_STATES = 1 << 14, 1 << 23  # draws at once, and states held at once
 PILOT = 1 << 13
 
 # Plain weighting stands if the squared weights, as shares of their ceiling, reach these sums.
@@ -63,7 +62,10 @@ class _Draws:
         observed = problem.findings or problem.observed.keys() - problem.situation.intervened
         self.sampler: Sampler = settings.sampler or ("weighting" if observed else "forward")
         if self.sampler == "forward" and observed:
-            message = "Forward sampling cannot take evidence. Use --sampler weighting, rejection or gibbs."
+            message = (
+                "Forward sampling cannot take evidence. Use --sampler weighting, rejection or "
+                "gibbs."
+            )
             raise NoAnswerError.of("sampler-refused", message)
         self.proposal: Proposal = _possible(
             (Rejection if self.sampler == "rejection" else Weighting)(problem)
@@ -107,7 +109,7 @@ class _Draws:
         return (np.random.default_rng([purpose, batch, self.settings.seed]) for batch in count())
 
     def _chunks(self, samples: int, purpose: int) -> Iterator[tuple[States, Array]]:
-        size = max(256, min(CHUNK, CHUNK_STATES // (len(self.problem.sources) + 1)))
+        size = self.problem.chunk
         for done, rng in zip(range(0, samples, size), self._streams(purpose), strict=False):
             yield self.proposal.draw(min(size, samples - done), rng)
 
@@ -136,7 +138,10 @@ def _possible(proposal: Proposal) -> Proposal:
 
 def _loglik(draws: _Draws) -> tuple[float, float]:
     if draws.gibbs:
-        message = "Gibbs sampling cannot estimate the probability of the evidence. Use --sampler weighting."
+        message = (
+            "Gibbs sampling cannot estimate the probability of the evidence. Use --sampler "
+            "weighting."
+        )
         raise NoAnswerError.of("sampler-refused", message)
     for _ in draws:
         pass

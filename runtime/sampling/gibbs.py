@@ -18,7 +18,7 @@ from uncertc.runtime.sampling.tally import refusal
 from uncertc.runtime.tables import Array
 
 BLOCK_STATES = 256
-WARM_CHAINS, WARM_SWEEPS = 4096, 4
+WARM_SWEEPS = 4
 WARM_ACCEPTANCE = 0.02  # below this, exact starts take too many draws
 COLD_CHAINS, COLD_SWEEPS, BURN_IN = 256, 100, 100
 WORST_AGREEMENT = 0.1  # the share of a variable's variance that may lie between cold chains
@@ -28,6 +28,7 @@ class Gibbs:
     def __init__(self, problem: Problem, proposal: Proposal, acceptance: float) -> None:
         """`acceptance` is the proposal's mean weight: how often it yields an exact draw."""
         self.problem, self.proposal, self.warm = problem, proposal, acceptance >= WARM_ACCEPTANCE
+        self._width = max(COLD_CHAINS, problem.chunk // WARM_SWEEPS)
         sizes, observed = problem.model.sizes, problem.observed
         # What no evidence depends on is drawn forwards after each sweep.
         linked = [v for v in relevant(problem.model, (), problem.situation) if v in problem.sources]
@@ -56,7 +57,7 @@ class Gibbs:
 
     def batches(self, samples: int) -> Iterator[tuple[int, int]]:
         """Chains and sweeps for each batch, to make at least this many samples."""
-        most, sweeps = (WARM_CHAINS, WARM_SWEEPS) if self.warm else (COLD_CHAINS, COLD_SWEEPS)
+        most, sweeps = (self._width, WARM_SWEEPS) if self.warm else (COLD_CHAINS, COLD_SWEEPS)
         chains = -(-samples // sweeps)
         for done in range(0, chains, most):
             yield min(most, chains - done) if self.warm else most, sweeps
@@ -88,8 +89,8 @@ class Gibbs:
         found: dict[int, list[Array]] = {v: [] for v in self.variables}
         total = 0
         for _ in range(int(4 / WARM_ACCEPTANCE)):
-            states, weights = self.proposal.draw(WARM_CHAINS, rng)
-            kept = weights > (rng.random(WARM_CHAINS) if self.warm else 0)
+            states, weights = self.proposal.draw(self._width, rng)
+            kept = weights > (rng.random(self._width) if self.warm else 0)
             for v, parts in found.items():
                 parts.append(states[v][kept])
             if (total := total + kept.sum()) >= chains:

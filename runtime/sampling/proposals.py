@@ -103,7 +103,7 @@ class _Guide:
         self, factors: list[Tabled], sizes: list[int], order: list[int], most: float
     ) -> None:
         self.sources: list[Tabled] = []
-        self.weights: list[Term] = []
+        self.weights: list[Tabled] = []
         rank = {v: i for i, v in enumerate(order)}
         buckets: dict[int | None, list[Tabled]] = defaultdict(list)
 
@@ -122,7 +122,7 @@ class _Guide:
                 logs = np.asarray(sum(factor.log(grid) for factor in part))
                 message = np.asarray((np.maximum if i else np.logaddexp).reduce(logs, axis=-1))
                 table = Tabled(scope, relative(logs, message[..., None]))
-                self.weights.append(table) if i else self.sources.append(table)
+                (self.weights if i else self.sources).append(table)
                 put(Tabled(scope[:-1], message))
         self.ceiling = math.fsum(float(factor.logs) for factor in buckets[None])
 
@@ -150,7 +150,7 @@ def _largest_table(cliques: list[float]) -> float:
 
 
 def _weights(terms: Sequence[Term], states: States, count: int, ceiling: float) -> Array:
-    logs = np.full(count, -ceiling)
+    logs = np.full(count, -ceiling, float)
     for term in terms:
         logs += term.log(states)
     return np.asarray(np.exp(logs))

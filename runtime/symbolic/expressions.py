@@ -68,6 +68,7 @@ def to_function(
     def safe(expression: Any) -> Any:
         rationals = expression.atoms(sympy.Rational)
         large = {r: r.evalf(20) for r in rationals if max(abs(r.p), r.q) >> _DOUBLE_BITS}
+        large |= {root: root.evalf(20) for root in expression.atoms(sympy.CRootOf)}
         return expression.xreplace(swaps | large if large else swaps)
 
     steps = [(swaps[name], safe(expression)) for name, expression in definitions]

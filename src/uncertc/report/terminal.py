@@ -101,7 +101,10 @@ def answers(title: str, found: Sequence[Answer], style: Style) -> str:
 
 def checked(path: str, kind: str, counts: dict[str, int], style: Style) -> str:
     listed = ", ".join(f"{what}: {count:,}" for what, count in counts.items())
-    return f"{style.paint('ok', 'green')}  {printable(path)}  {style.paint(f'({kind}; {listed})', 'dim')}"
+    return (
+        f"{style.paint('ok', 'green')}  {printable(path)}  "
+        f"{style.paint(f'({kind}; {listed})', 'dim')}"
+    )
 
 
 def outcomes(path: str, found: Sequence[Outcome], style: Style) -> str:
@@ -233,7 +236,7 @@ def _text(expression: Any) -> str:
 
 def _bar(value: Any, cells: int) -> str:
     """Solid up to the value or its lower bound, and shaded from there to an upper bound."""
-    ends = numbers_in(value)
+    ends: list[float] = numbers_in(value)
     if not all(0 <= end <= 1 for end in ends):
         return ""
     whole, part = divmod(round(ends[0] * cells * 8), 8)
@@ -245,7 +248,8 @@ def _bar(value: Any, cells: int) -> str:
 def _evidence(evidence: dict[str, Any]) -> str:
     def spelt(name: str, shown: Any) -> str:
         if isinstance(shown, dict):
-            return f"{name} with likelihood {' : '.join(f'{w} ({s})' for s, w in shown['likelihood'].items())}"
+            weights = ", ".join(f"{state}: {w}" for state, w in shown["likelihood"].items())
+            return f"{name} with likelihood {{{weights}}}"
         return f"{name} = {shown if isinstance(shown, str) else ' or '.join(shown)}"
 
     items = [spelt(*item) for item in list(evidence.items())[:SHOWN_EVIDENCE]]

@@ -1,0 +1,182 @@
+"""What the language accepts, and what it means."""
+
+import gzip
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from support import child, example, network, raised
+
+import uncertc
+
+HEAD = "uncertc: 1\nkind: network\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("0.1", "1/10"),
+        ("2e-3", "1/500"),
+        ("80%", "4/5"),
+        ("12.5 %", "1/8"),
+        (".5", "1/2"),
+        ("1/50000", "1/50000"),
+        ("1 - 0.2 - 0.3", "1/2"),
+        ("1 / 2 / 4", "1/8"),
+        ("1 / 2 * a", "1/8"),
+        ("1 + -a ^ 2", "15/16"),
+        ("2 ^ -1", "1/2"),
+        ("0.5 ^ 2 ^ 3", "1/256"),
+        ("(1 - a) * 50%", "3/8"),
+        ("(1/9) ^ 0.5", "1/3"),
+        ("1-a", "3/4"),
+        (" + ".join(["0.001"] * 500), "1/2"),
+    ],
+)
+def test_numbers_are_exact(text, value):
+    assert network({"a": 0.25}, A={"p": text}).solve(
+        "P(A = true)", fractions=True
+    ).value == Fraction(value)
+
+
+@pytest.mark.parametrize(
+    ("text", "eighths"),
+    [
+        ("A or B and C", 5),
+        ("not A and B", 2),
+        ("A or B -> C", 5),
+        ("A -> B -> C", 7),
+        ("not A = false", 4),
+        ("A != true, B", 2),
+        ("A->B", 6),
+        ("true", 8),
+        ("false or (A)", 4),
+    ],
+)
+def test_operators_bind_in_order(text, eighths):
+    coins = network(**{name: {"p": 0.5} for name in "ABC"})
+    assert coins.solve(f"P({text})").value == eighths / 8
+
+
+def test_names_are_taken_as_typed(load):
+    model = load(
+        HEAD + "variables:\n"
+        "  Blood pressure: {states: [<5, 5-12, very high, '>=7.5'], p: [0.1, 0.2, 0.3, 0.4]}\n"
+        "  notable: {is: '`Blood pressure` = `very high`'}\n"
+        "  Cárie: {states: [No, YES], p: 0.25}\n"
+    )
+    assert model.solve(
+        "P(`blood PRESSURE` = <5 or `Blood pressure` = 5-12)"
+    ).value == pytest.approx(0.3)
+    assert model.solve("P(`Blood pressure` != >=7.5 and not notable)").value == pytest.approx(0.3)
+    assert model.solve("P(Ca\u0301rie)").value == {"No": 0.75, "YES": 0.25}
+    for spelling in (True, "t", 1, " Yes ", np.True_):
+        assert model.solve("P(Cárie)", {" cárie": spelling}).value["YES"] == 1
+
+
+def test_keywords_give_way_to_declared_names(load):
+    model = load(
+        HEAD + "parameters: {rest: 0.25}\nvariables:\n"
+        "  X: {states: [any, else, null, '*'], p: [rest, 0.5 - rest, 0.4, 0.1]}\n"
+        "  Y: {given: [X], table: {else: 0.2, any: 0.1, null: 0.3, '*': 0.4}}\n"
+        "evidence: {X: null}\n"
+    )
+    assert model.solve("P(Y = true)").value == pytest.approx(0.3)
+    assert model.solve("P(Y = true)", {"X": "else"}).value == pytest.approx(0.2)
+    assert model.solve("P(Y = true)", {"X": None}).value == pytest.approx(0.235)
+
+
+def test_a_python_number_is_a_name_and_never_a_position():
+    model = network(X={"states": [2, 0, 1], "p": np.array([0.5, 0.3, 0.2])}, B={"p": 0.5})
+    for state in (1, "1", np.int64(1), 1):
+        assert model.solve("P(X)", {"X": state}).value == {"2": 0, "0": 0, "1": 1}
+    raised("unknown-name", model.solve, "P(X)", {"X": True})
+    raised("duplicate-key", model.solve, "P(X)", {"X": "1", "x": "1"})
+
+
+def test_evidence_overrides_in_order_and_conditions_add(load):
+    model = load(
+        HEAD
+        + "variables:\n  X: {states: [a, b, c], p: [0.2, 0.3, 0.5]}\nevidence: {X: a}\nqueries:\n"
+        "  - P(X)\n  - {ask: P(X), evidence: {x: b}}\n  - {ask: P(X), evidence: {X: null}}\n"
+    )
+    assert [answer.value["b"] for answer in model.solve_all()] == [0, 1, 0.3]
+    assert [answer.value["c"] for answer in model.solve_all({"X": "c"})] == [1, 1, 1]
+    assert model.solve("P(X = b | X != a)", {"X": ["a", "b"]}).value == 1
+    raised("impossible-evidence", model.solve, "P(X | X = b)")
+
+
+def test_anchors_and_merges(load):
+    model = load(
+        HEAD + "variables:\n  A: {p: &half 0.5}\n"
+        "  B: &sensor {given: [A], table: &rows {true: 0.9, false: 0.1}}\n"
+        "  C: {<<: *sensor, table: {<<: [{false: *half}, *rows], true: 1}}\n"
+    )
+    assert model.table("C")[:, 0].tolist() == [1, 0.5]
+
+
+def test_every_spelling_of_a_table_is_the_same_table():
+    roots = {"A": {"p": 0.5}, "X": {"states": ["x", "y, z"], "p": [0.5, 0.5]}}
+    tables = [
+        [0.1, 0.2, 0.2, 0.2],
+        {"true, x": [0.1, "rest"], "else": {"false": 0.8, "true": "rest"}},
+        {"else": "20%", (True, "X"): "1/10"},
+        {"false,*": 0.2, "yes , x": 0.1, "else": 0.2},
+    ]
+    for table in tables:
+        model = network(**roots, B={"given": ["A", "X"], "table": table})
+        assert model.table("B")[..., 0].tolist() == [[0.1, 0.2], [0.2, 0.2]]
+    assert network(**roots, B={"given": ["X"], "table": {"Y, z": 1, "x": 0}}).table("B")[1, 0] == 1
+
+
+@pytest.mark.parametrize(
+    ("row", "verdict"),
+    [
+        (["0.3333333"] * 3, "silent"),
+        (["0.333"] * 3, "warned"),
+        (["0.33"] * 3, "warned"),
+        (["33.3%"] * 3, "warned"),
+        (["0.3"] * 3, "refused"),
+        (["333/1000"] * 3, "refused"),
+        (["0.3330"] * 3, "refused"),
+        (["1", "0", "0.004"], "refused"),
+    ],
+)
+def test_rows_that_miss_one(row, verdict):
+    variable = {"states": list("abc"), "p": row}
+    if verdict == "refused":
+        raised("row-sum", network, X=variable)
+        return
+    model = network(X=variable)
+    assert [warning.code for warning in model.warnings] == ["row-rescaled"] * (verdict == "warned")
+    assert model.solve("P(X = a)", fractions=True).value == Fraction(1, 3)
+    assert model.table("X").sum() == pytest.approx(1, abs=1e-15)
+
+
+def test_a_joint_table_counts_each_cell_that_a_key_covers():
+    table = {"true, any": 0.1, "false, true": "rest", "else": 0.5}
+    model = uncertc.load(
+        {"uncertc": 1, "kind": "joint", "variables": {"A": {}, "B": {}}, "table": table}
+    )
+    assert model.joint().tolist() == [[0.1, 0.1], [0.3, 0.5]]
+
+
+def test_set_is_checked_against_every_cell():
+    model = network({"a": 0.2}, A={"p": 0.5}, B=child("A", "3 * a", "a"))
+    error = raised("out-of-range", model.solve, "P(A)", set={"a": 0.5})
+    assert error.diagnostics[0].place.path == "variables.B.table.true"
+    raised("unknown-name", model.solve, set={"A": 0.1})
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "name"),
+    [
+        (lambda text: text.replace("\n", "\r\n").encode(), "model.yml"),
+        (lambda text: text.encode("utf-8-sig"), "model"),
+        (lambda text: f"---\n{text}...\n".encode(), "model.yaml"),
+        (lambda text: gzip.compress(text.encode()), "MODEL.YAML.GZ"),
+    ],
+)
+def test_files_as_people_save_them(load, rewrite, name):
+    model = load(rewrite(uncertc.examples()["fever"].read_text()), name)
+    assert model.solve().value == example("fever").solve().value

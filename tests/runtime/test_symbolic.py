@@ -1,0 +1,157 @@
+"""Closed forms: their shape, their conditions, and using them."""
+
+import json
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+from support import child, example, network, raised
+from sympy import Rational, symbols
+
+from uncertc.report import json as report
+
+a, b, e, q = symbols("a b e q")
+
+
+def test_the_alarm_posterior_is_short_and_right():
+    answer = example("alarm").solve("P(Burglary = true | JohnCalls, MaryCalls)", method="symbolic")
+
+    def both_call(alarm):
+        return alarm * Rational("0.63") + (1 - alarm) * Rational("0.0005")
+
+    burgled = b * both_call(e * Rational("0.95") + (1 - e) * Rational("0.94"))
+    quiet = (1 - b) * both_call(e * Rational("0.29") + (1 - e) * Rational("0.001"))
+    assert sympy.cancel(answer.value - burgled / (burgled + quiet)) == 0
+    assert len(str(answer.value)) < 75
+    (condition,) = answer.valid_when
+    assert sympy.cancel(condition.lhs / (burgled + quiet)).is_positive
+
+
+def test_set_free_and_fractions_choose_the_symbols():
+    model, query = example("alarm"), "P(Alarm = true)"
+    assert model.solve(query, method="symbolic").value.free_symbols == {b, e}
+    assert model.solve(query, method="symbolic", set={"b": 0}).value == (289 * e + 1) / 1000
+    assert model.solve(query, free="e", set={"b": "100%"}).value == (e + 94) / 100
+    assert model.solve(query, fractions=True, set={"b": 1, "e": "1/3"}).value == Rational(283, 300)
+
+
+def test_evidence_that_cancels_still_has_to_be_possible():
+    model = network({"a": 0.5}, A={"p": "a"}, B={"p": 0.25})
+    answer = model.solve("P(B = true | A)", method="symbolic")
+    assert (answer.value, answer.valid_when) == (Rational(1, 4), [a > 0])
+
+
+def test_evidence_that_is_impossible_only_at_the_declared_value_has_a_closed_form():
+    model = network({"a": 0}, A={"p": "a"}, B=child("A", 0.9, 0.1))
+    assert model.solve("P(B = true | A)", method="symbolic").valid_when == [a > 0]
+    raised("impossible-evidence", model.solve, "P(B | A)", fractions=True)
+
+
+def test_a_derived_parameter_is_always_substituted():
+    model = network({"twice": "2 * a", "a": 0.1}, A={"p": "twice"})
+    assert model.solve("P(A = true)", method="symbolic").value == 2 * a
+    assert model.solve("P(A = true)", set={"a": 0.25}).value == 0.5
+    raised("bad-option", model.solve, free="twice")
+
+
+def test_roots_and_parameters_in_exponents():
+    model = network(
+        {"a": 0.25, "q": 3}, A={"p": "a ^ 0.5"}, B={"p": "1 - 0.9 ^ q"}, C={"p": "0.5 ^ (1/2)"}
+    )
+    value = model.solve(method="symbolic").value
+    assert value["A"]["true"] == sympy.sqrt(a)
+    assert value["B"]["false"] == Rational(9, 10) ** q
+    exact = model.solve(fractions=True).value
+    assert [exact[name]["true"] for name in "ABC"] == [
+        Rational(1, 2),
+        Rational(271, 1000),
+        sympy.sqrt(2) / 2,
+    ]
+
+
+def test_a_best_choice_is_right_over_the_whole_range():
+    model = network({"a": {"value": 0.1, "range": [0, 1]}}, A={"p": "a ^ 3 / 2 + a / 2"})
+    answer = model.solve("MAP(A)", free="a")
+    assert answer.value["states"] == {"A": "false"}
+    grid = np.linspace(0, 1, 41)
+    p = grid**3 / 2 + grid / 2
+    assert answer.function()(grid)["p"] == pytest.approx(np.maximum(p, 1 - p))
+    read_back = sympy.sympify(report.answer(answer)["value"]["p"])
+    assert read_back.subs(a, Rational(9, 10)) == Rational("0.8145")
+
+
+def test_with_several_parameters_free_a_best_choice_states_its_piece():
+    model = network({"a": 0.7, "b": 0.2}, A={"p": "a"}, B={"p": "b"})
+    answer = model.solve("MAP(*)", method="symbolic")
+    assert answer.value == {"states": {"A": "true", "B": "false"}, "p": a * (1 - b)}
+    holds = sympy.And(*answer.valid_when)
+    assert [
+        bool(holds.subs({a: x, b: y})) for x, y in ((0.51, 0.49), (0.49, 0.2), (0.7, 0.51))
+    ] == [True, False, False]
+
+
+def test_a_large_answer_has_named_subexpressions_and_stays_small():
+    parameters = {f"t{i}": Fraction(i, 50) for i in range(1, 41)}
+    steps = {f"X{i}": child(f"X{i - 1}", f"1 - t{i}", f"t{i} / 2") for i in range(1, 41)}
+    answer = network(parameters, X0={"p": 0.5}, **steps).solve(
+        "P(X0 = true | X40)", method="symbolic"
+    )
+    assert 0 < len(answer.definitions) < 400
+    assert not {str(name) for name, _ in answer.definitions} & parameters.keys()
+
+    def by_hand(values):
+        ends = [1, 0]
+        for t in values:
+            ends = [p * (1 - t) + (1 - p) * t / 2 for p in ends]
+        return ends[0] / sum(ends)
+
+    assert answer.function()(*[0.01] * 40) == pytest.approx(by_hand([0.01] * 40))
+    printed = json.loads(json.dumps(report.answer(answer)))
+    known = {sympy.Symbol(name): Rational(value) for name, value in parameters.items()}
+    for name, expression in printed["definitions"]:
+        known[sympy.sympify(name)] = sympy.sympify(expression).xreplace(known)
+    assert sympy.sympify(printed["value"]).xreplace(known) == by_hand(parameters.values())
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "E",
+        "I",
+        "S",
+        "N",
+        "lambda",
+        "beta",
+        "pi",
+        "None",
+        "max",
+        "λ",
+        "ﬁ",
+        "a b",
+        "x'); boom('",
+        "2x",
+    ],
+)
+def test_any_parameter_name_survives_json_and_numpy(name):
+    answer = network({name: 0.3}, A={"p": f"`{name}` / 2"}).solve("P(A = true)", method="symbolic")
+    assert sympy.sympify(report.answer(answer)["value"]) == sympy.Symbol(name) / 2
+    assert answer.function()(**{name: 0.5}) == 0.25
+
+
+def test_fractions_of_over_4300_digits_print():
+    answer = network(A={"p": "0.1 ^ 5000"}).solve("P(A = true)", fractions=True)
+    assert report.answer(answer)["value"] == "1/1" + "0" * 5000
+
+
+def test_the_numpy_function_broadcasts_and_defaults():
+    function = example("prisoners").solve("P(Condemned)", method="symbolic").function()
+    assert function()["A"] == pytest.approx(1 / 3)
+    found = function(q=np.array([0, 1]))
+    assert {state: p.tolist() for state, p in found.items()} == {
+        "A": [0, 0.5],
+        "B": [0, 0],
+        "C": [1, 0.5],
+    }
+    with pytest.raises(TypeError, match="parameters are: q"):
+        function(p=1)
