@@ -30,6 +30,12 @@ class Language(Protocol):
 
     default_query: str
 
+    def counts(self) -> dict[str, int]:
+        """How many the model has of each thing that this kind declares."""
+
+    def from_text(self, name: str, text: str) -> Any:
+        """Evidence that was typed as NAME=VALUE, as Python data."""
+
     def query(self, node: Node) -> Any: ...
     def finding(self, name: Node, value: Node, numbers: Numbers) -> Finding: ...
 

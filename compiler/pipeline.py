@@ -9,7 +9,7 @@ from uncertc.compiler import kinds, schema
 from uncertc.compiler.document import Node, from_python, quoted
 from uncertc.compiler.formats import read_file
 from uncertc.compiler.kinds import Finding, Language, Solver
-from uncertc.compiler.names import unknown
+from uncertc.compiler.names import fold, unknown
 from uncertc.compiler.numbers import Numbers
 from uncertc.compiler.parameters import lower_parameters
 from uncertc.compiler.problems import Problems
@@ -90,10 +90,12 @@ def _kind(root: Node, problems: Problems) -> str:
         raise root["uncertc"].error("version", message)
     if "kind" not in root:
         schema.check(root, "model.json", problems)
-    if (kind := root["kind"]).value not in list(kinds.KINDS):
+    node = root["kind"]
+    if (kind := fold(root.text("kind"))) not in kinds.KINDS:
         what = "a kind of model that this version solves"
-        raise unknown(kind, root.text("kind"), what, kinds.KINDS, code="unknown-kind")
-    return root.text("kind")
+        raise unknown(node, root.text("kind"), what, kinds.KINDS, code="unknown-kind")
+    root.value["kind"] = kind
+    return kind
 
 
 def lower_evidence(

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from uncertc.compiler.discrete.variables import Variables
 from uncertc.compiler.document import NULL, Node, quoted
+from uncertc.compiler.formats import yaml
 from uncertc.compiler.grammar import Syntax, parse
 from uncertc.compiler.kinds import Finding
 from uncertc.compiler.names import unknown
@@ -24,6 +26,18 @@ class DiscreteLanguage:
 
     def __init__(self, variables: Variables, has_graph: bool) -> None:
         self.variables, self.has_graph = variables, has_graph
+
+    def counts(self) -> dict[str, int]:
+        return {"variables": len(self.variables)}
+
+    def from_text(self, name: str, text: str) -> Any:
+        """A state if the text is one, and otherwise YAML or a list split at commas."""
+        v = self.variables.names.find(name)
+        if v is None or self.variables.states(v).find(text) is not None:
+            return text
+        if text.startswith(("[", "{")):
+            return yaml.read_value(text, f"-e {name}")
+        return [part.strip() for part in text.split(",")] if "," in text else text
 
     def finding(self, name: Node, value: Node, numbers: Numbers) -> Finding:
         v = self.variables.names.index(name)

@@ -13,6 +13,11 @@ from uncertc.runtime import limits
 from uncertc.runtime.errors import Code, ModelError
 
 _STAR_KEY = "YAML reads a leading * as an alias. Write any in its place, or put the key in quotes."
+_PASTED = re.compile(r"^```|(?:^ *|[:-])\xa0", re.M)
+_PASTED_ADVICE = {
+    "`": "This is a Markdown code fence, not YAML. Remove it.",
+    "\xa0": "This is a no-break space, which YAML does not read as a space. Retype it.",
+}
 _SPLIT = "YAML has split this at a comma. "
 _FILL = "Write one, or {} for no settings, or null to retract evidence."
 _KEY_IS_TEXT = "A key must be text. Write several states as a, b with no brackets."
@@ -31,12 +36,24 @@ def read(source: Source, problems: Problems) -> Node:
         ) from None
 
 
+def read_value(text: str, label: str) -> Any:
+    """A piece of YAML that is not a file, such as an argument."""
+    problems = Problems()
+    value = read(Source(label, text), problems).value
+    problems.stop_if_any()
+    return value
+
+
 def _syntax_error(source: Source, error: Any) -> ModelError:
     offset = error.problem_mark.index
     if error.context == "while scanning an alias":
         return source.error("syntax", _STAR_KEY, error.context_mark.index)
     if "nesting depth" in error.problem:  # libyaml reads ahead, and may meet its own limit first
         return source.error("too-large", too_large(limits.NESTING), offset)
+    if pasted := _PASTED.search(source.text, 0, offset + 3):
+        return source.error(
+            "syntax", _PASTED_ADVICE[pasted[0][-1]], pasted.end() - len(pasted[0].lstrip(":- "))
+        )
     message = f"This is not valid YAML: {error.problem}"
     if error.context and error.context_mark.line != error.problem_mark.line:
         message += (

@@ -76,6 +76,12 @@ class Model:
         return {name: p.symbol for name, p in self.parameters.items() if not p.derived}
 
     @property
+    def counts(self) -> dict[str, int]:
+        """How many variables, parameters and queries it has."""
+        own = {"parameters": len(self.parameters), "queries": len(self.queries)}
+        return self._compiled.language.counts() | own
+
+    @property
     def runtime(self) -> Any:
         """The frozen runtime model, such as a `uncertc.runtime.discrete.model.Network`."""
         return self._compiled.solver.model
@@ -84,6 +90,10 @@ class Model:
     def variables(self) -> dict[str, Variable]:
         """Each variable with its `states`, in declared order."""
         return {variable.name: variable for variable in self.runtime.variables}
+
+    def read_evidence(self, typed: Mapping[str, str]) -> dict[str, Any]:
+        """Evidence from text as `-e` takes it, such as `{"Day": "home,bed"}`."""
+        return {name: self._compiled.language.from_text(name, text) for name, text in typed.items()}
 
     def solve(
         self,

@@ -35,6 +35,8 @@ FAULTS = [
     (A + "  »B:\n", "empty-value", "'B' has no value"),
     (A + "evidence: {»A: }\n", "empty-value", "null"),
     (A + "»\tB: {p: 1}\n", "syntax", "tabs"),
+    ("uncertc:»\xa01\nkind: network\n", "syntax", "no-break space"),
+    ("»```yaml\n" + A + "```\n", "syntax", "code fence"),
     (A + "  B: »\x07\n", "syntax", "control"),
     (A + "  B: »*nothing\n", "unknown-name", "anchor"),
     (AB + "    table:\n      »*: 0.5\n", "syntax", "any"),

@@ -172,6 +172,7 @@ def test_set_is_checked_against_every_cell():
     ("rewrite", "name"),
     [
         (lambda text: text.replace("\n", "\r\n").encode(), "model.yml"),
+        (lambda text: text.replace("network", "Network").encode(), "model.yaml"),
         (lambda text: text.encode("utf-8-sig"), "model"),
         (lambda text: f"---\n{text}...\n".encode(), "model.yaml"),
         (lambda text: gzip.compress(text.encode()), "MODEL.YAML.GZ"),

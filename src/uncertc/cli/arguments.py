@@ -5,11 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from uncertc.compiler.document import Source, quoted
-from uncertc.compiler.formats import yaml
-from uncertc.compiler.names import Names
-from uncertc.compiler.problems import Problems
-from uncertc.model import Model
+from uncertc.compiler.document import quoted
 from uncertc.options import Options, fresh_seed
 from uncertc.runtime.errors import UsageError
 
@@ -115,21 +111,3 @@ def pairs(arguments: Sequence[str] | None, option: str) -> dict[str, str]:
         if found.setdefault(name, value) != value:
             raise UsageError.of("bad-option", f"{option} gives {quoted(name)} two values.")
     return found
-
-
-def evidence_for(model: Model, written: dict[str, str]) -> dict[str, Any]:
-    """Each value as a state if it is one, and otherwise as YAML or a list split at commas."""
-    variables = list(model.variables.values())
-    names = Names([variable.name for variable in variables], "a variable")
-
-    def read(name: str, text: str) -> Any:
-        if (v := names.find(name)) is None or Names(variables[v].states, "").find(text) is not None:
-            return text
-        if text[0] not in "[{":
-            return [part.strip() for part in text.split(",")] if "," in text else text
-        problems = Problems()
-        value = yaml.read(Source(f"-e {name}", text), problems).value
-        problems.stop_if_any()
-        return value
-
-    return {name: read(name, text) for name, text in written.items()}

@@ -72,7 +72,7 @@ def solve(
         written = arg.pairs(evidence, "-e")
         model = uncertc.load(path)
         complain(model.warnings, "warning")
-        observed = arg.evidence_for(model, written)
+        observed = model.read_evidence(written)
         answers, errors = [], dict[Diagnostic, None]()
         for query in queries or model.queries:
             try:
@@ -108,16 +108,12 @@ def check(
         for path in paths:
             try:
                 model = uncertc.load(path)
-                model.check(arg.evidence_for(model, written), set=values)
+                model.check(model.read_evidence(written), set=values)
             except UncertcError as error:
                 errors += error.diagnostics
                 continue
             complain(model.warnings, "warning")
-            counts = {
-                "variables": len(model.variables),
-                "parameters": len(model.parameters),
-                "queries": len(model.queries),
-            }
+            counts = model.counts
             checked.append(
                 {
                     "file": path,
@@ -162,7 +158,7 @@ def test(
             try:
                 model = uncertc.load(path)
                 complain(model.warnings, "warning")
-                results[path] = model.test(arg.evidence_for(model, written), **options)
+                results[path] = model.test(model.read_evidence(written), **options)
             except UsageError:
                 raise
             except UncertcError as error:
