@@ -2,7 +2,7 @@
 
 import bisect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -119,6 +119,11 @@ class Node:
         """The key that this value stands under, or else the value."""
         return self.parent.key(self.step) if self.parent and isinstance(self.step, str) else self
 
+    @property
+    def steps(self) -> Collection[str] | range:
+        """The keys of a mapping, or the positions of a list."""
+        return self.value.keys() if isinstance(self.value, dict) else range(len(self.value))
+
     def __iter__(self) -> Iterator["Node"]:
         return map(self.__getitem__, range(len(self.value)))
 
@@ -162,11 +167,13 @@ def from_python(value: Any, label: str = "") -> Node:
         nonlocal budget
         if isinstance(value, np.ndarray):
             value = list(value) if value.ndim else value[()]
-        if not isinstance(value, Mapping | list | tuple | set | frozenset | range):
+        if isinstance(value, str | bytes) or not isinstance(value, Collection):
             return as_text(value)
+        if isinstance(value, set | frozenset) and label != "evidence":
+            raise ModelError.of("wrong-type", "A Python set has no order. Use a list in its place.")
         if depth >= limits.NESTING or (budget := budget - len(value)) < 0:
             raise Node(None, step=label).error("too-large", too_large(depth))
-        if not isinstance(value, Mapping):
+        if not hasattr(value, "items"):  # a labelled pandas Series is a mapping too
             return [convert(item, depth + 1) for item in value]
         converted = {_key_text(key): convert(item, depth + 1) for key, item in value.items()}
         if len(converted) < len(value):

@@ -25,9 +25,13 @@ class Mismatch(NamedTuple):
 def mismatches(entry: Node, value: Any, stderr: Any, numbers: Numbers) -> list[Mismatch]:
     """Where `value`, in floats, differs from what the query's `entry` expects."""
     within = numbers.value(entry["within"]) if "within" in entry else DEFAULT_WITHIN
+    if within < 0:
+        raise entry["within"].error("bad-expectation", "`within` cannot be negative.")
 
     def compare(node: Node, found: Any, error: Any, path: tuple[str, ...]) -> Iterator[Mismatch]:
         expected = node.value
+        if expected == {}:
+            raise node.error("bad-expectation", "An empty `expect` checks nothing.")
         if isinstance(found, dict) and isinstance(expected, dict):
             for text in expected:
                 key = _key(node.key(text), list(found))

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from lark import Lark, Token, Tree
-from lark.exceptions import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark.exceptions import UnexpectedInput, UnexpectedToken
 
 from uncertc.compiler.document import Node, quoted
 from uncertc.runtime import limits
@@ -23,8 +23,8 @@ items: (_item ("," _item)*)?
 _item: implies | EVERYTHING
 
 ?implies: either ("->" implies)?
-?either: both ("or" both)*
-?both: literal ("and" literal)*
+?either: both (_OR both)*
+?both: literal (_AND literal)*
 ?literal: NAME | call | negation | equal | unequal | group
 negation: "not" literal
 equal: NAME "=" STATE
@@ -41,7 +41,9 @@ negative: "-" signed
 ?atom: DECIMAL | PARAMETER | "(" sum ")"
 
 EVERYTHING: "*"
-NAME: /`[^`]+`|(?:[^\s(),|=!`*&~-]|-(?!>))+/
+_AND: /and(?![^\s()`])/
+_OR: /or(?![^\s()`])/
+NAME: /`[^`]+`|(?!-[^\W\d])(?:[^\s(),|=!`*&~¬-]|-(?!>))+/
 STATE: /`[^`]+`|(?:[<>]=|[^\s(),|=`&-]|-(?!>))+/
 DECIMAL: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?( *%)?/
 PARAMETER: /`[^`]+`|[^\W\d]\w*/
@@ -58,7 +60,7 @@ _ADVICE = {
     "query": "Write it like P(X = x | Y, not Z), with backticks around a name that holds a space.",
     "fact": "Write it like P(A | B) = 0.5.",
 }
-_FOREIGN_OPERATOR = re.compile(r"[&~!=|]|(AND|OR|And|Or)\b")
+_FOREIGN_OPERATOR = re.compile(r"[-&~!=|¬\u2227\u2228]|(AND|OR|And|Or)\b")
 
 
 class Syntax(NamedTuple):
@@ -120,7 +122,7 @@ def _syntax_error(node: Node, start: Start, error: UnexpectedInput) -> ModelErro
     if isinstance(error, UnexpectedToken) and error.token.type == "$END":
         found, offset = "it ends too early", len(text)
     else:
-        word = error.char if isinstance(error, UnexpectedCharacters) else text[offset:].split()[0]
+        word = text[offset:].split()[0]
         found = f"{quoted(word)} is not expected here"
     advice = _ADVICE[start]
     if start in ("number", "fact") and text[offset : offset + 1] == ",":

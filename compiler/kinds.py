@@ -8,6 +8,7 @@ from uncertc.compiler.document import Node
 from uncertc.compiler.numbers import Numbers
 from uncertc.compiler.problems import Problems
 from uncertc.runtime.answers import Result, Settings
+from uncertc.runtime.parameters import Binding
 
 # Each has `schemas/<kind>.json`, and a module with `lower(root, numbers, problems) -> Lowered`.
 KINDS = {
@@ -44,6 +45,9 @@ class Solver(Protocol):
     @property
     def model(self) -> Any:
         """The frozen runtime model."""
+
+    def check(self, binding: Binding) -> None:
+        """Raise if the model as a whole is not valid at these values of its parameters."""
 
     def solve(self, question: Any, evidence: Mapping[Any, Any], settings: Settings) -> Result: ...
 

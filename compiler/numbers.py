@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from uncertc.compiler.document import Node, quoted
@@ -28,12 +28,21 @@ _DECIMAL = re.compile(r"\+?(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]
 _OPERATIONS: dict[str, Any] = {"minus": "negative", "divided": "inverse"}
 
 
+class Declared(dict[str, None]):
+    """The names of a model's parameters, in order."""
+
+    @cached_property
+    def awkward(self) -> list[str]:
+        """Those that need backticks in an expression."""
+        return [name for name in self if not (name.isidentifier() or _DECIMAL.fullmatch(name))]
+
+
 class Numbers:
     """Lowers numbers, and remembers the limits that formulas must keep under `--set`."""
 
     def __init__(self, parameters: Collection[str], binding: Binding) -> None:
         """`binding` lacks any of the `parameters` whose own definition is faulty."""
-        self.parameters, self.binding = parameters, binding
+        self.parameters, self.binding = Declared(dict.fromkeys(parameters)), binding
         self.bounds: list[Bound] = []
 
     def number(self, node: Node, syntax: Syntax | None = None) -> Number:
@@ -57,7 +66,7 @@ class Numbers:
 
 
 def lower_number(
-    node: Node, parameters: Collection[str], usable: Collection[str], syntax: Syntax | None = None
+    node: Node, parameters: Declared, usable: Collection[str], syntax: Syntax | None = None
 ) -> Number:
     def lower(syntax: Syntax) -> Number:
         if syntax.kind == "DECIMAL":
@@ -85,9 +94,23 @@ def lower_number(
             return _decimal(text)[0]
         if syntax is None and text in parameters:
             syntax = Syntax("PARAMETER", 0, text)
+        elif syntax is None:
+            _require_backticks(node, parameters)
         return lower(syntax or parse(node, "number"))
     except ArithmeticError as error:
-        raise node.error("bad-number", f"{quoted(text)} has no value: {cause_of(error)}.") from None
+        raise node.error(
+            "bad-number", f"{quoted(text)} cannot be worked out: {cause_of(error)}."
+        ) from None
+
+
+def _require_backticks(node: Node, parameters: Declared) -> None:
+    """A parameter named a-b must not be taken for a subtraction."""
+    for name in parameters.awkward:
+        bare = re.sub("`[^`]*`", lambda match: " " * len(match[0]), node.value)
+        found = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", bare)
+        if found:
+            message = f"In an expression, the parameter {quoted(name)} goes in backticks: `{name}`."
+            raise node.error("bad-number", message, found.start())
 
 
 def rounding_of(text: str) -> Fraction:

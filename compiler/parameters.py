@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from uncertc.compiler.document import Node, quoted
 from uncertc.compiler.names import unknown
-from uncertc.compiler.numbers import Numbers, lower_number
+from uncertc.compiler.numbers import Declared, Numbers, lower_number
 from uncertc.compiler.ordering import dependency_order
 from uncertc.compiler.problems import Problems
 from uncertc.runtime.formulas import Number, brief, parameters_in
@@ -14,40 +14,33 @@ from uncertc.runtime.parameters import Binding, Parameter
 
 def lower_parameters(root: Node, problems: Problems) -> Numbers:
     section = root.get("parameters") or Node({})
-    names = list(section.value)
+    parameters: dict[str, Parameter] = {}
+    numbers = Numbers(section.value, Binding(parameters, (), {}))
+    names = numbers.parameters
     definitions: dict[str, tuple[Number, Node]] = {}
     for name in names:
         with problems:
             node = section[name].get("value") or section[name]
-            definitions[name] = lower_number(node, section.value, section.value), node
-    parameters: dict[str, Parameter] = {}
-    numbers = Numbers(section.value.keys(), Binding(parameters, (), {}))
-    order = []
+            definitions[name] = lower_number(node, names, names), node
+    needs = {name: parameters_in(definition) for name, (definition, _) in definitions.items()}
+    order = [name for name in needs if not needs[name]]  # as declared: callers go by position
     with problems:
-        needs = {name: parameters_in(definition) for name, (definition, _) in definitions.items()}
-        order = dependency_order(needs, section.key, "parameters")
+        order += filter(needs.get, dependency_order(needs, section.key, "parameters"))
     for name in order:
-        if name in definitions and all(need in parameters for need in needs[name]):
+        if all(need in parameters for need in needs[name]):
             with problems:
                 definition, node = definitions[name]
-                value = numbers.binding.value(definition, node.place())
-                span = None
+                value, span = numbers.binding.value(definition, node.place()), None
                 with problems:
-                    span = _range(section[name].get("range"), name, value, section.value)
+                    span = _range(section[name].get("range"), name, value, names)
                 about = section[name].text("about")
                 parameters[name] = Parameter(name, value, definition, span, about, node.place())
                 numbers.binding.values[name] = value
-    # Declared order, as far as it can be: callers pass parameters by position.
-    rank = {name: i for i, name in enumerate(names)}
-    for name in sorted(
-        parameters, key=lambda n: (parameters[n].derived, 0 if parameters[n].derived else rank[n])
-    ):
-        parameters[name] = parameters.pop(name)
     return numbers
 
 
 def _range(
-    node: Node | None, name: str, value: Fraction, parameters: Mapping[str, object]
+    node: Node | None, name: str, value: Fraction, parameters: Declared
 ) -> tuple[Fraction, Fraction] | None:
     if node is None:
         return None
@@ -75,7 +68,7 @@ def settable(node: Node, parameters: Mapping[str, Parameter]) -> Parameter:
         message = (
             f"{quoted(parameter.name)} is defined from {inputs}, and always follows from that."
         )
-        raise node.error("bad-option", message)
+        raise node.error("derived-parameter", message)
     return parameter
 
 
@@ -85,7 +78,7 @@ def rebind(binding: Binding, values: Node) -> Binding:
     for name in values.value:
         with problems:
             settable(values.key(name), binding.parameters)
-            overrides[name] = lower_number(values[name], (), ())
+            overrides[name] = lower_number(values[name], Declared(), ())
     problems.stop_if_any()
     moved = binding.moved(overrides)
     moved.check(moved.bounds)

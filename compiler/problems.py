@@ -1,9 +1,14 @@
 """Gathering diagnostics, so that one run reports every error it can find."""
 
+from collections.abc import Callable, Iterable
 from types import TracebackType
+from typing import TypeVar
 
 from uncertc.runtime import limits
 from uncertc.runtime.errors import Diagnostic, ModelError
+
+S = TypeVar("S")
+T = TypeVar("T")
 
 
 class Problems:
@@ -36,3 +41,13 @@ class Problems:
         if self.failures:
             ordered = sorted(self.errors, key=lambda d: (d.line or 0, d.column or 0))
             raise ModelError(*ordered[: limits.REPORTED_ERRORS]) from None
+
+
+def each(function: Callable[[S], T], items: Iterable[S]) -> list[T]:
+    """`function` of every item, or one ModelError with the faults of all of them."""
+    problems, results = Problems(), []
+    for item in items:
+        with problems:
+            results.append(function(item))
+    problems.stop_if_any()
+    return results

@@ -10,9 +10,15 @@ from jsonschema import Draft202012Validator, ValidationError
 
 from uncertc import schemas
 from uncertc.compiler.document import BROKEN, Node, quoted
-from uncertc.compiler.names import unknown
+from uncertc.compiler.names import fold, unknown
 from uncertc.compiler.problems import Problems
 
+_OTHER_TOOLS = {  # words that people bring with them
+    **dict.fromkeys(("values", "outcomes", "levels", "domain"), "states"),
+    **dict.fromkeys(("cpt", "cpd", "probs", "probabilities"), "table"),
+    **dict.fromkeys(("prob", "probability", "prior"), "p"),
+    **{"parents": "given", "nodes": "variables", "description": "about", "version": "uncertc"},
+}
 _TYPE_WORDS = {"object": "a mapping", "array": "a list", "string": "a single value"}
 
 
@@ -70,13 +76,13 @@ def _report(node: Node, error: ValidationError, problems: Problems) -> None:
     schema: Any = error.schema
     if error.validator == "additionalProperties":
         for key in [key for key in node.value if key not in schema["properties"]]:
-            fault = unknown(
-                node.key(key),
-                key,
-                f"a key of {_title(node)}",
-                schema["properties"],
-                code="unknown-key",
-            )
+            what, label = f"a key of {_title(node)}", node.key(key)
+            if (meant := _OTHER_TOOLS.get(fold(key))) in schema["properties"]:
+                fault = label.error(
+                    "unknown-key", f"{quoted(key)} is not {what}.", suggestion=meant
+                )
+            else:
+                fault = unknown(label, key, what, schema["properties"], code="unknown-key")
             problems.add(fault)
             if meant := fault.diagnostics[0].suggestion:
                 node.value.setdefault(meant, BROKEN)

@@ -34,6 +34,7 @@ Code = Literal[
     "bad-query",
     "bad-expectation",
     "bad-option",
+    "derived-parameter",
     "contradictory-facts",
     "impossible-evidence",
     "open-answer",

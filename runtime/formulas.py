@@ -74,7 +74,7 @@ def remainder(*numbers: Number) -> Number:
 
 
 class Fractions(NamedTuple):
-    """The field of rationals. Irrational powers are carried to ROOT_DIGITS digits."""
+    """Rationals. Irrational and very long powers are carried to ROOT_DIGITS digits."""
 
     values: Mapping[str, Fraction]
 
@@ -91,27 +91,28 @@ class Fractions(NamedTuple):
 
 
 def rational_power(base: Fraction, exponent: Fraction) -> Fraction | None:
-    """`base ^ exponent`, or None if that is irrational."""
+    """`base ^ exponent`, or None if that is irrational, or is too long a fraction to keep."""
     if base in (0, 1):
         return base ** ((exponent > 0) - (exponent < 0))
-    if exponent.denominator == 1:
-        _refuse_beyond((_bits(base) - 1) * abs(exponent))
-        return base**exponent.numerator
-    if base < 0:
+    if base < 0 and exponent.denominator > 1:
         raise ArithmeticError("it takes a root of a negative number")
-    _refuse_beyond(abs(exponent) * Fraction(abs(log_of(base)) / math.log(2)))
+    size = abs(base)
+    slope = abs(size - 1) if abs(size - 1) < 1e-6 else Fraction(abs(log_of(size)))  # about ln
+    _refuse_beyond(abs(exponent) * slope * Fraction(10, 7))
+    if exponent.denominator == 1:
+        fits = (_bits(base) - 1) * abs(exponent) <= limits.NUMBER_BITS // 4
+        return base**exponent.numerator if fits else None
     if exponent.denominator > _bits(base):
         return None
     root = _approximate_power(base, Fraction(1, exponent.denominator)).limit_denominator(10**25)
-    return (
-        rational_power(root, Fraction(exponent.numerator))
-        if root**exponent.denominator == base
-        else None
-    )
+    if root**exponent.denominator != base:
+        return None
+    return rational_power(root, Fraction(exponent.numerator))
 
 
 def _approximate_power(base: Fraction, exponent: Fraction) -> Fraction:
-    context = decimal.Context(prec=ROOT_DIGITS)
+    near_one = max(0, -split_exponent(base - 1)[1] // 3)  # digits that 1 - x ^ y would cancel
+    context = decimal.Context(prec=ROOT_DIGITS + min(near_one, limits.NUMBER_CHARACTERS))
     x, y = (context.divide(n.numerator, n.denominator) for n in (base, exponent))
     return Fraction(context.power(x, y))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
 from uncertc.runtime.errors import Diagnostic, ModelError, Place
@@ -75,11 +76,13 @@ class Binding:
 
     def inputs(self, number: Number) -> dict[str, Parameter]:
         """The parameters that `number` depends on, directly or through others."""
-        needed = set(parameters_in(number))
-        for name in reversed(list(self.parameters)):
-            if name in needed:
-                needed.update(parameters_in(self.definition(name)))
-        return {name: p for name, p in self.parameters.items() if name in needed}
+        needs: dict[str, list[str]] = {}
+        pending = parameters_in(number)
+        while pending:
+            if (name := pending.pop()) not in needs:
+                needs[name] = parameters_in(self.definition(name))
+                pending += needs[name]
+        return {name: self.parameters[name] for name in TopologicalSorter(needs).static_order()}
 
     def value(self, number: Number, place: Place | None = None) -> Fraction:
         if not isinstance(number, Formula):
@@ -87,7 +90,7 @@ class Binding:
         try:
             value: Fraction = evaluate(number, Fractions(self.values))
         except ArithmeticError as error:
-            message = f"This number has no value{self._when(number)}: {cause_of(error)}."
+            message = f"This number cannot be worked out{self._when(number)}: {cause_of(error)}."
             raise ModelError.of("bad-number", message, place or Place()) from None
         return value
 

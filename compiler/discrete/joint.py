@@ -11,7 +11,7 @@ from uncertc.compiler.grammar import parse
 from uncertc.compiler.kinds import Lowered
 from uncertc.compiler.kinds import Solver as AnySolver
 from uncertc.compiler.numbers import Numbers
-from uncertc.compiler.problems import Problems
+from uncertc.compiler.problems import Problems, each
 from uncertc.runtime.discrete.model import Fact, Facts, JointTable
 from uncertc.runtime.discrete.solver import Solver
 from uncertc.runtime.errors import ModelError, NoAnswerError
@@ -34,11 +34,17 @@ def lower(root: Node, numbers: Numbers, problems: Problems) -> Lowered:
 
 
 def _table(node: Node, variables: Variables, numbers: Numbers, problems: Problems) -> JointTable:
-    entries = entries_by_case(node, range(len(variables)), variables, 1, "The joint table")
-    steps = list(node.value) if isinstance(node.value, dict) else range(len(node.value))
-    repeats = np.bincount(entries.ravel(), minlength=len(steps))
-    rows = Rows(len(steps), numbers, problems)
-    cells = [node[step] for step in steps]
+    cells = [node[step] for step in node.steps]
+    try:
+        entries = entries_by_case(node, range(len(variables)), variables, 1, "The joint table")
+    except ModelError:
+        for cell in cells:  # they can be checked without their keys
+            with problems:
+                if cell.value != "rest":
+                    numbers.probability(cell)
+        raise
+    repeats = np.bincount(entries.ravel(), minlength=len(cells))
+    rows = Rows(len(cells), numbers, problems)
     rows.add_cells(
         cells, node.label, "The joint table", () if (repeats == 1).all() else repeats.tolist()
     )
@@ -48,14 +54,10 @@ def _table(node: Node, variables: Variables, numbers: Numbers, problems: Problem
 def _facts(section: Node, language: DiscreteLanguage, numbers: Numbers) -> AnySolver:
     from uncertc.runtime.facts.solver import FactSolver
 
-    facts, problems = [], Problems()
-    for i in range(len(section.value)):
-        with problems:
-            facts.append(_fact(section[i], language, numbers))
-    problems.stop_if_any()
+    facts = each(lambda i: _fact(section[i], language, numbers), range(len(section.value)))
     solver = FactSolver(Facts(language.variables.all(), tuple(facts)))
     try:
-        solver.check(numbers.binding, numbers.bounds)
+        solver.check(numbers.binding)
     except NoAnswerError as error:
         raise ModelError(*error.at(section.label.place()).diagnostics) from None
     return solver

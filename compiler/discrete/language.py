@@ -11,7 +11,7 @@ from uncertc.compiler.grammar import Syntax, parse
 from uncertc.compiler.kinds import Finding
 from uncertc.compiler.names import unknown
 from uncertc.compiler.numbers import Numbers
-from uncertc.compiler.problems import Problems
+from uncertc.compiler.problems import Problems, each
 from uncertc.runtime import limits
 from uncertc.runtime.discrete.questions import Question
 from uncertc.runtime.formulas import ONE, ZERO, Number
@@ -120,7 +120,8 @@ class DiscreteLanguage:
 
     def _names(self, node: Node, items: Sequence[Syntax], form: str) -> tuple[int, ...]:
         found: dict[int, None] = {}
-        for item in items or [Syntax("nothing", 0)]:
+
+        def add(item: Syntax) -> None:
             if item.kind != "NAME":
                 raise node.error(
                     "bad-query", f"This takes names of variables, as in {form}.", item.at
@@ -128,6 +129,8 @@ class DiscreteLanguage:
             if (v := self.variables.named(node, item)) in found:
                 raise node.error("bad-query", f"{quoted(item.text)} is listed twice.", item.at)
             found[v] = None
+
+        each(add, items or [Syntax("nothing", 0)])
         return tuple(found)
 
     def _probability(self, node: Node, items: Sequence[Syntax]) -> Question:

@@ -10,7 +10,7 @@ from uncertc.compiler.document import Node, quoted
 from uncertc.compiler.kinds import Lowered
 from uncertc.compiler.numbers import Numbers
 from uncertc.compiler.ordering import dependency_order
-from uncertc.compiler.problems import Problems
+from uncertc.compiler.problems import Problems, each
 from uncertc.runtime.discrete.model import Conditional, Distribution, Gate, Network, NoisyOr
 from uncertc.runtime.discrete.solver import Solver
 from uncertc.runtime.errors import ModelError
@@ -45,7 +45,12 @@ class _Lowering:
 
     def distribution(self, v: int, entry: Node) -> Distribution:
         variable = self.variables[v]
-        given = self.parents[v] = self._given(entry.get("given"))
+        try:
+            given = self.parents[v] = self._given(entry.get("given"))
+        except ModelError as error:
+            self.problems.add(error)
+            self._rows(v, entry.get("table") or Node([]))  # they can be checked without parents
+            raise
         forms = [form for form in FORMS if entry.get(form)]
         if len(forms) != 1:
             found = f"has both {forms[0]} and {forms[1]}" if forms else "has no distribution"
@@ -80,33 +85,34 @@ class _Lowering:
 
     def _given(self, node: Node | None) -> tuple[int, ...]:
         parents: dict[int, None] = {}
-        found = Problems()
-        for name in node or ():
-            with found:
-                if (parent := self.variables.names.index(name)) in parents:
-                    raise name.error(
-                        "duplicate-name", f"The parent {quoted(name.value)} is listed twice."
-                    )
-                parents[parent] = None
-        found.stop_if_any()
+        for name, parent in each(lambda name: (name, self.variables.names.index(name)), node or ()):
+            if parent in parents:
+                raise name.error(
+                    "duplicate-name", f"The parent {quoted(name.value)} is listed twice."
+                )
+            parents[parent] = None
         return tuple(parents)
 
     def _conditional(self, v: int, given: tuple[int, ...], node: Node) -> Conditional:
         name, states = self.variables[v].name, self.variables.states(v)
-        rows = Rows(width := len(states.names), self.numbers, self.problems)
+        width = len(states.names)
         if not given:
+            rows = Rows(width, self.numbers, self.problems)
             rows.add(node, states, f"The row of {name}")
             return Conditional((), rows.table(np.arange(width)))
-        failures = self.problems.failures
-        for step in node.value if isinstance(node.value, dict) else range(len(node.value)):
-            if not rows.add_plain(node.value[step]):
+        rows = self._rows(v, node)
+        entries = entries_by_case(node, given, self.variables, width, f"The table of {name}")
+        return Conditional(given, rows.table(entries[..., None] * width + np.arange(width)))
+
+    def _rows(self, v: int, table: Node) -> Rows:
+        name, states = self.variables[v].name, self.variables.states(v)
+        rows = Rows(len(states.names), self.numbers, self.problems)
+        for step in table.steps:
+            if not rows.add_plain(table.value[step]):
                 with self.problems:
                     label = quoted(step) if isinstance(step, str) else step + 1
-                    rows.add(node[step], states, f"Row {label} of {name}")
-        entries = entries_by_case(node, given, self.variables, width, f"The table of {name}")
-        if self.problems.failures > failures:
-            raise ModelError
-        return Conditional(given, rows.table(entries[..., None] * width + np.arange(width)))
+                    rows.add(table[step], states, f"Row {label} of {name}")
+        return rows
 
     def _gate(self, node: Node) -> Gate:
         proposition = self.variables.proposition(node)

@@ -3,7 +3,7 @@
 from uncertc.compiler.document import Node, quoted
 from uncertc.compiler.grammar import Syntax, parse
 from uncertc.compiler.names import Names, truth_of
-from uncertc.compiler.problems import Problems
+from uncertc.compiler.problems import Problems, each
 from uncertc.runtime.discrete.model import Variable
 from uncertc.runtime.errors import ModelError
 from uncertc.runtime.propositions import FALSE, TRUE, Proposition
@@ -64,11 +64,7 @@ class Variables:
             raise node.error(
                 "bad-query", f"{quoted(found)} cannot stand in a proposition.", syntax.at
             )
-        problems, parts = Problems(), []
-        for arg in args:
-            with problems:
-                parts.append(self.proposition(node, arg))
-        problems.stop_if_any()
+        parts = each(lambda arg: self.proposition(node, arg), args)
         if kind == "implies":
             return Proposition("or", (Proposition("not", (parts[0],)), parts[1]))
         if kind == "negation":

@@ -12,7 +12,7 @@ from uncertc.compiler.names import unknown
 from uncertc.compiler.problems import Problems
 
 # A comment starts a word, because a state may be spelt `a//b`.
-_COMMENT = re.compile(r'"[^"\n]*"|(?<![^\s;{}])(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))')
+_COMMENT = re.compile(r'"[^"\n]*"|(?:(?<![^\s;,{}()\d])|(?=/\*))(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))')
 _WORD = re.compile(r'"([^"\n]*)"|([^\s,"]+)')
 _CLOSE = re.compile(r"\s*+\}")
 _END = re.compile(r"\s*+\Z")

@@ -61,7 +61,7 @@ def _syntax_error(source: Source, error: Any) -> ModelError:
         )
     advice = {
         "\t": " Indent with spaces, not tabs.",
-        "`": " Put text that starts with a backtick in quotes.",
+        **{start: f" Put text that starts with {start} in quotes." for start in "`>|%@"},
         ":": " Check the indentation, and put text that holds a colon in quotes.",
     }
     return source.error(
@@ -178,8 +178,11 @@ class _Builder:
     def _split_mapping(self, key: str, key_event: Any, last: Any, depth: int) -> object:
         """Report a key with no colon in braces, and pass over the rest of them."""
         around = self._source.text[_mark(key_event) - 2 : _mark(key_event) + 1]
+        code: Code = "split-at-comma"
         if _is_cut_call(last):
             advice = 'Put the query in quotes, as in {ask: "P(A, B)"}.'
+        elif pair := re.fullmatch(r"(.*?[^\d\s].*?) *[:=] *(.+)", key):
+            code, advice = "syntax", f"Write a colon and then a space: {pair[1]}: {pair[2]}"
         elif isinstance(last, str) and re.fullmatch(r"\d,\d", around):
             advice = f"Write a decimal point, as in {last}.{key}, not a decimal comma."
         else:
@@ -190,7 +193,7 @@ class _Builder:
             opened += isinstance(event, yaml.CollectionStartEvent)
             opened -= isinstance(event, yaml.CollectionEndEvent)
             self._count(1, depth + opened, event)
-        return self._report("split-at-comma", _SPLIT + advice, key_event)
+        return self._report(code, advice if code == "syntax" else _SPLIT + advice, key_event)
 
     def _merge(self, own: Map) -> Any:
         """`<<`: a mapping's own keys win, and then those of the earlier source."""

@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from uncertc.runtime.discrete.model import Discrete
-from uncertc.runtime.errors import impossible_evidence
+from uncertc.runtime.errors import NoAnswerError, impossible_evidence
 from uncertc.runtime.propositions import TRUE, Proposition, variables_in
 from uncertc.runtime.tables import Array, Table
 
@@ -72,7 +72,11 @@ def named_distribution(
 ) -> dict[str, Any]:
     """`{"x, y": value}`, from values with the last target fastest."""
     keys = map(", ".join, product(*(model.variables[v].states for v in targets)))
-    return dict(zip(keys, values, strict=True))
+    named = dict(zip(keys, values, strict=True))
+    if len(named) < len(values):
+        message = "Commas in the names of states give two joint states the same key. Rename one."
+        raise NoAnswerError.of("duplicate-name", message)
+    return named
 
 
 def dependence(joint: Array) -> Array:

@@ -41,6 +41,9 @@ class Solver:
     def __reduce__(self) -> tuple[Any, ...]:
         return Solver, (self.model,)  # caches are not worth carrying
 
+    def check(self, binding: Binding) -> None:
+        """Valid cells make a valid network or table, and binding has checked the cells."""
+
     def solve(self, question: Question, evidence: Evidence, settings: Settings) -> Result:
         situation = situation_of(self.model, question, evidence)
         binding = settings.binding

@@ -21,7 +21,7 @@ from uncertc.runtime.discrete.questions import (
 from uncertc.runtime.errors import NoAnswerError, UncertcError, impossible_evidence
 from uncertc.runtime.facts.independence import independent
 from uncertc.runtime.facts.polytope import Polytope
-from uncertc.runtime.parameters import Binding, Bound
+from uncertc.runtime.parameters import Binding
 from uncertc.runtime.propositions import TRUE, variables_in
 from uncertc.runtime.symbolic.algebra import Algebra, Condition
 from uncertc.runtime.symbolic.pieces import Piece, piecewise
@@ -32,9 +32,9 @@ class FactSolver:
     def __init__(self, model: Facts) -> None:
         self.model = model
 
-    def check(self, binding: Binding, bounds: Sequence[Bound]) -> None:
+    def check(self, binding: Binding) -> None:
         """Raise if the facts contradict each other at these values."""
-        algebra = Algebra(binding, (), [bound.formula for bound in bounds])
+        algebra = Algebra(binding, (), [fact.probability for fact in self.model.facts])
         if not (polytope := Polytope(self.model, (), algebra, [])).consistent():
             raise polytope.contradiction()
 

@@ -9,7 +9,15 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from uncertc.runtime import limits
 from uncertc.runtime.errors import NoAnswerError
-from uncertc.runtime.formulas import Formula, Fractions, Number, evaluate, parts, rational_power
+from uncertc.runtime.formulas import (
+    Formula,
+    Fractions,
+    Number,
+    brief,
+    evaluate,
+    parts,
+    rational_power,
+)
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.symbolic.ratio import Poly, Ratio
 
@@ -82,6 +90,9 @@ class Algebra:
         if exponent.constant is not None:
             if base.constant is not None and (exact := rational_power(x, y)) is not None:
                 return self.constant(exact)
+            if base.constant is not None and abs(y) > EXPANDED_POWER:
+                message = f"A power of {brief(y)} is too long to keep as an exact number."
+                raise NoAnswerError.of("too-large", f"{message} Use --method exact.")
             if y.denominator == 1 and abs(y) <= EXPANDED_POWER and base.terms ** abs(y) < 1e30:
                 result = self.constant(Fraction(1))
                 for _ in range(abs(y.numerator)):

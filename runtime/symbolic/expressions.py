@@ -15,6 +15,7 @@ from uncertc.runtime.answers import map_numbers, numbers_in
 _OWNED = {*sympy.__all__, *dir(builtins), *keyword.kwlist}
 _DOUBLE_BITS = 60
 _DIGITS = 50
+_PIECE = 4000
 
 
 class _Printer(StrPrinter):  # type: ignore[misc]
@@ -29,12 +30,22 @@ class _Printer(StrPrinter):  # type: ignore[misc]
         plain = name.isascii() and name.isidentifier() and name not in _OWNED
         return name if plain else f"Symbol({name!r})"
 
-    # Python will not print an integer of over 4,300 digits; FLINT will.
     def _print_Integer(self, value: Any) -> str:
-        return str(fmpz(value.p))
+        return self._whole(value.p)
 
     def _print_Rational(self, value: Any) -> str:
-        return f"{fmpz(value.p)}/{fmpz(value.q)}"
+        return f"{self._whole(value.p)}/{self._whole(value.q)}"
+
+    def _whole(self, value: int) -> str:
+        """Python neither prints nor reads an integer of over 4,300 digits in one piece."""
+        sign, digits = "-" * (value < 0), str(fmpz(abs(value)))
+        if self.readable or len(digits) <= _PIECE:
+            return sign + digits
+        ends = range(len(digits), 0, -_PIECE)
+        pieces = (
+            f"{int(digits[max(end - _PIECE, 0) : end])}*10**{len(digits) - end}" for end in ends
+        )
+        return f"{sign}({' + '.join(pieces)})"
 
 
 def to_text(expression: Any, readable: bool = False) -> str:
@@ -46,14 +57,21 @@ def to_text(expression: Any, readable: bool = False) -> str:
 def at_values(value: Any, definitions: Sequence[tuple[Any, Any]], values: Mapping[str, Any]) -> Any:
     """A symbolic value in floats, with its parameters at `values`."""
     known = {sympy.Symbol(n): sympy.Rational(v.numerator, v.denominator) for n, v in values.items()}
-    for name, expression in definitions:
-        known[name] = expression.xreplace(known).evalf(_DIGITS)
 
-    def evaluated(expression: Any) -> float:
-        result = expression.xreplace(known).evalf(_DIGITS)
+    def evaluated(expression: Any) -> Any:
+        long = (
+            p for p in expression.atoms(sympy.Pow) if not p.exp.is_Rational or abs(p.exp) > 1000
+        )
+        rounded = {p: p.base.xreplace(known).evalf(_DIGITS) ** p.exp.xreplace(known) for p in long}
+        return expression.xreplace(known | rounded if rounded else known).evalf(_DIGITS)
+
+    def as_float(expression: Any) -> float:
+        result = evaluated(expression)
         return float(result) if result.is_extended_real else float("nan")
 
-    return map_numbers(evaluated, value)
+    for name, expression in definitions:
+        known[name] = evaluated(expression)
+    return map_numbers(as_float, value)
 
 
 def to_function(

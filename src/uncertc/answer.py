@@ -6,8 +6,12 @@ from typing import Any, NamedTuple
 from uncertc.compiler.expectations import Mismatch
 from uncertc.compiler.kinds import Finding
 from uncertc.compiler.pipeline import Query
-from uncertc.runtime.answers import Method, Result, Sampling, Settings
+from uncertc.runtime.answers import Method, Result, Sampling, Settings, map_numbers
 from uncertc.runtime.errors import UncertcError, UsageError
+
+
+class _Unquoted(str):
+    __repr__ = str.__str__
 
 
 class Answer:
@@ -22,7 +26,12 @@ class Answer:
 
     def __repr__(self) -> str:
         stderr = "" if self.stderr is None else f", stderr={self.stderr!r}"
-        return f"Answer(query={self.query!r}, value={self.value!r}{stderr})"
+        value = self.value
+        if self.method == "symbolic":
+            from uncertc.runtime.symbolic.expressions import to_text
+
+            value = map_numbers(lambda number: _Unquoted(to_text(number, readable=True)), value)
+        return f"Answer(query={self.query!r}, value={value!r}{stderr})"
 
     @property
     def value(self) -> Any:

@@ -124,7 +124,7 @@ class Model:
 
     def check(self, evidence: Mapping[Any, Any] | None = None, **options: Unpack[Options]) -> None:
         """Raise if this evidence or these options do not fit the model, without solving it."""
-        self._call(None, evidence, options)
+        self._compiled.solver.check(self._call(None, evidence, options)[0].binding)
 
     def test(
         self, evidence: Mapping[Any, Any] | None = None, **options: Unpack[Options]

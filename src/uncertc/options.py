@@ -17,8 +17,8 @@ class Options(TypedDict, total=False):
     """The keywords of `Model.solve`: one for each option of `uncertc solve`."""
 
     method: Method | None
-    set: Mapping[str, Any] | None
-    free: str | Iterable[str] | None
+    set: Mapping[Any, Any] | None
+    free: Any
     fractions: bool
     samples: int | None
     seed: int | None
@@ -28,25 +28,33 @@ class Options(TypedDict, total=False):
 def settings_for(binding: Binding, options: Options) -> Settings:
     for name in options.keys() - Options.__annotations__.keys():
         _require_choice(name, "an option", Options.__annotations__)
-    values, chosen = options.get("set") or {}, options.get("free") or ()
-    free = [chosen] if isinstance(chosen, str) else list(chosen)
-    method = _method(options, symbolic=bool(free or options.get("fractions")))
-    if not isinstance(values, Mapping):
+    values, free = options.get("set"), _names(options.get("free"))
+    if not isinstance(values, Mapping | None):
         raise _wrong("set takes a mapping from parameters to numbers.")
+    assigned = from_python(values or {}, "set")
+    method = _method(options, symbolic=bool(free or options.get("fractions")))
+    sampling = _sampling(options)
     if free and options.get("fractions"):
         raise _wrong("--fractions fixes every parameter, so it cannot go with --free.")
-    if both := [name for name in free if name in values]:
+    if both := [name for name in free if name in assigned]:
         raise _wrong(f"{both[0]} cannot be both set and free.")
     if values:
-        binding = rebind(binding, from_python(values, "set"))
-    if method == "sample":
-        return Settings(method, binding, (), *_sampling(options))
+        binding = rebind(binding, assigned)
     for name in free:
-        settable(Node(str(name), step="free"), binding.parameters)
-    if method == "exact" or options.get("fractions"):
-        return Settings(method, binding)
-    open_ = (name for name, p in binding.parameters.items() if not p.derived and name not in values)
+        settable(Node(name, step="free"), binding.parameters)
+    if method != "symbolic" or options.get("fractions"):
+        return Settings(method, binding, (), *sampling)
+    open_ = (n for n, p in binding.parameters.items() if not p.derived and n not in assigned)
     return Settings(method, binding, tuple(name for name in open_ if not free or name in free))
+
+
+def _names(free: Any) -> list[str]:
+    """One or several parameters, each by its name or its sympy symbol."""
+    if free is None:
+        return []
+    return list(
+        map(str, [free] if isinstance(free, str) or not isinstance(free, Iterable) else free)
+    )
 
 
 def fresh_seed() -> int:

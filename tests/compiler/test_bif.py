@@ -23,6 +23,7 @@ WET = 0.2 * (0.5 * 0.8 + 0.3 * 0.9 + 0.2) + 0.8 * (0.3 * 0.5 + 0.2 * 0.75)
         GARDEN.replace(", ", " , ").replace("(yes", "( yes").replace("  ", "\t"),
         "// A comment\n"
         + GARDEN.replace("};", '}; /* another */\n  property "position = (1; 2)" ;'),
+        GARDEN.replace("0.2, 0.8", "0.2,/* x */0.8/* y */").replace("<5, 5", "<5,// low\n5"),
         GARDEN.replace("(no, 5-12)", "default").replace("variable", "VARIABLE"),
     ],
 )

@@ -98,6 +98,15 @@ FAULTS = [
     (A + "queries:\n  - P(A, »A)\n", "bad-query", "twice"),
     (A + "queries:\n  - MAP(»A = true)\n", "bad-query", "names of variables"),
     (A + "queries:\n  - P(»do(A))\n", "bad-query", "do(...)"),
+    (A + "  B: {»p:0.3}\n", "syntax", "p: 0.3"),
+    (A + "evidence: {»A = true}\n", "syntax", "A: true"),
+    (A + "  B: {states: [<5, »>5], p: [1, 0]}\n", "syntax", "starts with > in quotes"),
+    (A + "  B: {»parents: [A], table: [1, 0]}\n", "unknown-key", "Did you mean 'given'?"),
+    (A + "  B: {»values: [x, y, z], p: [1, 0, 0]}\n", "unknown-key", "Did you mean 'states'?"),
+    (A + "queries:\n  - P(A »orA)\n", "syntax", "backticks"),
+    (A + "queries:\n  - P(A | »¬A)\n", "syntax", "not, and, or"),
+    (A + "queries:\n  - P(»-A)\n", "syntax", "not, and, or"),
+    (p("1 - »a-b", "{a: 0.5, b: 0.2, a-b: 0.9}"), "bad-number", "`a-b`"),
     ("»" + JOINT, "bad-distribution", "either"),
     (JOINT + "»table: [0.1, 0.2, 0.3, 0.3]\n", "row-sum", "0.9"),
     (JOINT + "»table:\n  true, any: 0.5\n", "missing-row", "'false, true'"),
@@ -146,6 +155,16 @@ queries:
         (13, "unknown-name"),
         (13, "unknown-name"),
     ]
+
+
+def test_a_faulty_name_hides_no_faulty_number(load):
+    for text in (
+        A + "  B: {given: [Aa], table: {true: 0.5, false: 1.2}}\n",
+        JOINT + "table:\n  ture, any: 0.5\n  else: -1\n",
+    ):
+        codes = [found.code for found in raised("unknown-name", load, text).diagnostics]
+        assert codes == ["unknown-name", "out-of-range"]
+    assert len(raised("unknown-name", load(A).solve, "P(Aa, Bb)").diagnostics) == 2
 
 
 def test_a_dict_has_paths_for_places():

@@ -1,6 +1,7 @@
 """What the language accepts, and what it means."""
 
 import gzip
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -181,3 +182,12 @@ def test_set_is_checked_against_every_cell():
 def test_files_as_people_save_them(load, rewrite, name):
     model = load(rewrite(uncertc.examples()["fever"].read_text()), name)
     assert model.solve().value == example("fever").solve().value
+
+
+@pytest.mark.parametrize(("chance", "trials"), [(1e-4, 20_000), (1e-9, 10**9), (1e-80, 10**6)])
+def test_a_power_too_long_for_a_fraction_is_rounded(chance, trials):
+    model = network({"c": chance}, A={"p": f"1 - (1 - c) ^ {trials}"})
+    expected = -math.expm1(trials * math.log1p(-chance))
+    assert model.solve("P(A = true)").value == pytest.approx(expected, rel=1e-14, abs=0)
+    assert model.solve("P(A = true)", free="c").numeric() == pytest.approx(expected)
+    raised("too-large", model.solve, fractions=True)

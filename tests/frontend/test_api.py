@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import sympy
-from support import example, raised
+from support import example, network, raised
 
 import uncertc
 
@@ -90,6 +90,7 @@ def test_what_a_kind_lacks_is_an_error():
     [
         ("P(A)", "{YES: 0.3}", True), ("P(A)", "{true: 0.3000001}", False),
         ("P(A)", "{true: 0.31}, within: 0.01", True), ("P(A)", "{maybe: 0.3}", False),
+        ("P(A)", "{}", False),
         ("P(A)", "0.3", False), ("P(A = t)", "{true: 0.3}", False), ("P(A = t)", "a", True),
         ("P(A, B)", "{'true,no': 0.15}", True), ("P(*)", "{B: {false: 1/3}}", False),
         ("MAP(A)", "{states: {A: false}}", True), ("MAP(A)", "{states: {A: true}}", False),
@@ -103,3 +104,28 @@ def test_expectations(load, ask, expect, passes):
     )
     assert [model.test(method=method)[0].passed for method in ("exact", "symbolic")] == [passes] * 2
     assert len(model.solve_all()) == 1
+
+
+def test_parameters_go_by_name_or_by_symbol():
+    model, query = example("alarm"), "P(Alarm = true)"
+    for free in (b, [b], np.array(["b"]), {b: 1}.keys()):
+        assert model.solve(query, free=free).value.free_symbols == {b}
+    assert model.solve(query, set={b: 1}, method="symbolic").value == (e + 94) / 100
+
+
+def test_a_python_set_will_do_only_where_order_means_nothing():
+    raised("wrong-type", network, A={"states": {"x", "y"}, "p": [0.1, 0.9]})
+    model = network(A={"states": dict.fromkeys("xyz").keys(), "p": [0.1, 0.3, 0.6]})
+    assert model.solve("P(A = x)", {"A": {"x", "y"}}).value == pytest.approx(0.25)
+
+
+def test_joint_states_never_share_a_key():
+    model = network(
+        A={"states": ["a", "a, b"], "p": [1, 0]}, B={"states": ["b, c", "c"], "p": [1, 0]}
+    )
+    raised("duplicate-name", model.solve, "P(A, B)")
+
+
+def test_check_tries_the_facts_at_the_values_set():
+    example("meningitis").check(set={"prior": 0.1})
+    raised("contradictory-facts", example("meningitis").check, set={"prior": 0.2})

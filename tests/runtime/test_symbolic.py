@@ -52,7 +52,7 @@ def test_a_derived_parameter_is_always_substituted():
     model = network({"twice": "2 * a", "a": 0.1}, A={"p": "twice"})
     assert model.solve("P(A = true)", method="symbolic").value == 2 * a
     assert model.solve("P(A = true)", set={"a": 0.25}).value == 0.5
-    raised("bad-option", model.solve, free="twice")
+    raised("derived-parameter", model.solve, free="twice")
 
 
 def test_roots_and_parameters_in_exponents():
@@ -141,7 +141,8 @@ def test_any_parameter_name_survives_json_and_numpy(name):
 
 def test_fractions_of_over_4300_digits_print():
     answer = network(A={"p": "0.1 ^ 5000"}).solve("P(A = true)", fractions=True)
-    assert report.answer(answer)["value"] == "1/1" + "0" * 5000
+    assert sympy.sympify(report.answer(answer)["value"]) * 10**5000 == 1
+    assert "1/1" + "0" * 5000 in repr(answer)
 
 
 def test_the_numpy_function_broadcasts_and_defaults():

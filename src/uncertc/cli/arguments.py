@@ -1,6 +1,7 @@
 """The options that commands share, and reading NAME=VALUE."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -61,7 +62,7 @@ Fractions = Annotated[
     ),
 ]
 Samples = Annotated[
-    int | None,
+    str | None,
     typer.Option(
         metavar="N", help="How many to draw; 100,000 by default.", rich_help_panel=_SAMPLING
     ),
@@ -85,7 +86,7 @@ def options(
     assignments: Sequence[str] | None,
     free: Sequence[str] | None,
     fractions: bool,
-    samples: int | None,
+    samples: str | None,
     seed: int | None,
     sampler: Any,
 ) -> Options:
@@ -96,17 +97,25 @@ def options(
         set=pairs(assignments, "--set"),
         free=names,
         fractions=fractions,
-        samples=samples,
+        samples=None if samples is None else _count(samples),
         seed=seed,
         sampler=sampler,
     )
+
+
+def _count(text: str) -> int:
+    """A whole number, which may be written 1e6 or 100_000."""
+    with suppress(ValueError):
+        if float(text).is_integer():
+            return int(float(text))
+    raise UsageError.of("bad-option", f"--samples takes a whole number, not {quoted(text)}.")
 
 
 def pairs(arguments: Sequence[str] | None, option: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for argument in arguments or ():
         name, _, value = (part.strip() for part in argument.partition("="))
-        if not name or not value:
+        if not name or not value or name.endswith("!"):
             raise UsageError.of("bad-option", f"{option} takes NAME=VALUE, not {quoted(argument)}.")
         if found.setdefault(name, value) != value:
             raise UsageError.of("bad-option", f"{option} gives {quoted(name)} two values.")
