@@ -116,14 +116,17 @@ def _best(engine: Engine, targets: Sequence[int], situation: Situation, algebra:
         if not algebra.at(total):
             return Piece(None, [Condition(total, "==")])
         contest, search = Contest(arithmetic), engine.search_plan(targets, situation)
-        known = None
-        if favourite is not None:
+        rivals = engine.maximise(search, situation, contest.maxima)[-1][0]
+        if favourite is None:
+            rivals = [contest.winner(rivals)]
+        elif len(algebra.free) > 1 or algebra.univariate:  # else no roots can end a piece: use Max
             known = weights(engine.total_plan(favourite), favourite, arithmetic).values[0]
-            known = algebra.ratio(known).numerator
-        best = contest.winner(engine.maximise(search, situation, contest.maxima)[-1][0], known)
-        tables = [t for plan in (search.maximum, *(s[0] for s in search.sums)) for t in plan.tables]
-        p = arithmetic.scaled(best, [*tables, *situation.likelihoods.values()]) / total
-        return Piece([algebra.expression(p)], [*contest.conditions, Condition(total, ">")])
+            rivals = [contest.winner(rivals, algebra.ratio(known).numerator)]
+        tables = [table for plan in search.plans for table in plan.tables]
+        tables += situation.likelihoods.values()
+        shares = (algebra.expression(arithmetic.scaled(rival, tables) / total) for rival in rivals)
+        conditions = [*contest.conditions, *arithmetic.signs(), Condition(total, ">")]
+        return Piece([sympy.Max(*shares, evaluate=False)], conditions)
 
     if not algebra.free:
         exact = Polynomials(algebra, limits.COMPARED_TERMS)

@@ -29,6 +29,10 @@ class _Search(NamedTuple):
     sums: list[tuple[Contraction, list[int], list[int]]]  # with its likelihoods and its shape
     maximum: Contraction
 
+    @property
+    def plans(self) -> list[Contraction]:
+        return [self.maximum, *(plan for plan, _, _ in self.sums)]
+
 
 class Engine:
     """Plans are cached by what is asked and which variables are observed, never by their states."""

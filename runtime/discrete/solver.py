@@ -79,10 +79,8 @@ class Solver:
             case "loglik":
                 plans = [engine.total_plan(situation)]
             case "best":
-                search = engine.search_plan(
-                    best_targets(self.model, question, situation), situation
-                )
-                plans = [search.maximum, *(plan for plan, _, _ in search.sums)]
+                chosen = best_targets(self.model, question, situation)
+                plans = engine.search_plan(chosen, situation).plans
             case "separated":
                 plans = [engine.table_plan((), situation)]
             case _:

@@ -134,20 +134,28 @@ class _Bounds:
 
     def _best(self) -> Array:
         """The joint state that wins under every solution."""
-        masked, weights = self.polytope.masked, self.weights
-        shares = self.posterior.point() * weights
+        shares = self.posterior.point() * self.weights
         found = [self.algebra.at(shares[case].sum()) for case in self.polytope.cases(self.targets)]
-        winner = found.index(max(found))
-        event = self.polytope.codes(self.targets) == winner
-        for code, case in enumerate(self.polytope.cases(self.targets)):
-            lead = self.posterior.least(masked(event, weights) - masked(case, weights))
-            if self.polytope.sign(lead) < (code < winner):  # a tie goes to the first
-                raise _open(
-                    "which states are the most probable", "Ask P(...) for the bounds of each."
-                )
-        sizes = [self.model.sizes[v] for v in self.targets]
-        self.best = [int(state) for state in np.unravel_index(winner, sizes)] if sizes else []
-        return np.asarray(event)
+        top, codes = max(found), self.polytope.codes(self.targets)
+        for code in (code for code, share in enumerate(found) if share == top):
+            if self._always_wins(code, codes == code):
+                sizes = [self.model.sizes[v] for v in self.targets]
+                self.best = list(map(int, np.unravel_index(code, sizes))) if sizes else []
+                return np.asarray(codes == code)
+        raise _open("which states are the most probable", "Ask P(...) for the bounds of each.")
+
+    def _always_wins(self, winner: int, event: Array) -> bool:
+        polytope, weights = self.polytope, self.weights
+        needed = [*polytope.fact_conditions(), weights]
+        for code, case in enumerate(polytope.cases(self.targets)):
+            lead = polytope.masked(event, weights) - polytope.masked(case, weights)
+            sign = polytope.sign(self.posterior.least(lead))
+            # A tie goes to the first, unless it comes only where a fact's condition never happens.
+            if sign < 0 or (
+                code < winner and not sign and polytope.allows([*polytope.rows, lead], needed)
+            ):
+                return False
+        return True
 
 
 def _open(what: str, advice: str) -> NoAnswerError:

@@ -10,6 +10,7 @@ import numpy as np
 from uncertc.runtime.discrete.graph import relevant
 from uncertc.runtime.discrete.model import Conditional, Gate, JointTable, Network, NoisyOr
 from uncertc.runtime.discrete.questions import Situation
+from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.formulas import ONE, ZERO, Number, log_of
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.plan.arithmetic import Wide, logarithms
@@ -97,6 +98,10 @@ class Causes:
     ) -> None:
         def log_miss(weight: Number) -> float:
             value = binding.value(weight)
+            if 0 < value < 1e-300:
+                raise NoAnswerError.of(
+                    "sampler-refused", "A noisy-OR weight is below 1e-300. Use --method exact."
+                )
             return math.log1p(-value) if value < 0.5 else log_of(1 - value)
 
         self.scope, self.truth, self.leak = scope, truth, log_miss(noisy.leak)

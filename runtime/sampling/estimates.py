@@ -62,11 +62,7 @@ class _Draws:
         observed = problem.findings or problem.observed.keys() - problem.situation.intervened
         self.sampler: Sampler = settings.sampler or ("weighting" if observed else "forward")
         if self.sampler == "forward" and observed:
-            message = (
-                "Forward sampling cannot take evidence. Use --sampler weighting, rejection or "
-                "gibbs."
-            )
-            raise NoAnswerError.of("sampler-refused", message)
+            raise refusal("Forward sampling cannot take evidence.", "Use --sampler weighting.")
         self.proposal: Proposal = _possible(
             (Rejection if self.sampler == "rejection" else Weighting)(problem)
         )
@@ -95,9 +91,11 @@ class _Draws:
             raise self.too_few()
 
     def too_few(self) -> NoAnswerError:
+        other = "gibbs" if self.sampler == "weighting" else "weighting"
         return refusal(
             f"The {self.drawn:,} samples carry the weight of only {self.totals.weight:.3g} that "
-            "fit the evidence best, so cases that were not drawn could change the answer."
+            "fit the evidence best, so cases that were not drawn could change the answer.",
+            f"Try more --samples, --sampler {other}, or --method exact.",
         )
 
     def description(self) -> Sampling:
@@ -138,11 +136,7 @@ def _possible(proposal: Proposal) -> Proposal:
 
 def _loglik(draws: _Draws) -> tuple[float, float]:
     if draws.gibbs:
-        message = (
-            "Gibbs sampling cannot estimate the probability of the evidence. Use --sampler "
-            "weighting."
-        )
-        raise NoAnswerError.of("sampler-refused", message)
+        raise refusal("Gibbs sampling cannot estimate loglik().", "Use --sampler weighting.")
     for _ in draws:
         pass
     log_mean, error = draws.totals.log_mean()

@@ -22,6 +22,7 @@ WARM_SWEEPS = 4
 WARM_ACCEPTANCE = 0.02  # below this, exact starts take too many draws
 COLD_CHAINS, COLD_SWEEPS, BURN_IN = 256, 100, 100
 WORST_AGREEMENT = 0.1  # the share of a variable's variance that may lie between cold chains
+_ADVICE = "Try --sampler weighting with more --samples, or --method exact."
 
 
 class Gibbs:
@@ -52,7 +53,8 @@ class Gibbs:
                 name = problem.model.names[block[0]]
                 raise refusal(
                     f"Zeros tie {name} to {len(block) - 1} other variables, which is too many "
-                    "for Gibbs sampling to move together."
+                    "for Gibbs sampling to move together.",
+                    _ADVICE,
                 )
 
     def batches(self, samples: int) -> Iterator[tuple[int, int]]:
@@ -83,7 +85,9 @@ class Gibbs:
         for v, shares in visits.items():
             mean = shares.mean(axis=1)
             if shares.var(axis=1).sum() > WORST_AGREEMENT * (mean * (1 - mean)).sum() + 1e-12:
-                raise refusal(f"The Gibbs chains disagree about {self.problem.model.names[v]}.")
+                raise refusal(
+                    f"The Gibbs chains disagree about {self.problem.model.names[v]}.", _ADVICE
+                )
 
     def _start(self, chains: int, rng: np.random.Generator) -> States:
         found: dict[int, list[Array]] = {v: [] for v in self.variables}
@@ -97,7 +101,7 @@ class Gibbs:
                 return self.problem.observed | {
                     v: np.concatenate(p)[:chains] for v, p in found.items()
                 }
-        raise refusal("Too few draws agree with the evidence to start the Gibbs chains.")
+        raise refusal("Too few draws agree with the evidence to start the Gibbs chains.", _ADVICE)
 
     def _sweep(
         self, states: States, chains: int, rng: np.random.Generator, heat: Array | float

@@ -16,8 +16,7 @@ KEPT_ASSIGNMENTS = 20_000
 CLEAR_LEAD = 4  # standard errors between the best assignment and the next
 
 
-def refusal(reason: str) -> NoAnswerError:
-    advice = "Try more --samples, another --sampler, or --method exact."
+def refusal(reason: str, advice: str = "Try more --samples, or --method exact.") -> NoAnswerError:
     return NoAnswerError.of("sampler-refused", f"{reason} {advice}")
 
 

@@ -41,6 +41,7 @@ class Algebra:
     """
 
     def __init__(self, binding: Binding, free: Sequence[str], extra: Iterable[Number] = ()) -> None:
+        """`extra` has the numbers outside the model, such as likelihoods. None is negative."""
         self.binding, self.free, self.extra = binding, tuple(free), tuple(extra)
         formulas = [*map(binding.definition, binding.parameters), *self.extra]
         formulas += [bound.formula for bound in binding.bounds]
@@ -64,6 +65,20 @@ class Algebra:
             return rational(number)
         value: Ratio = evaluate(number, self)
         return value if (constant := value.constant) is None else constant
+
+    def margins(self) -> list[Ratio]:
+        """Functions that are all at least zero exactly where the model and evidence are valid."""
+        margins = [self.ratio(self.lift(number)) for number in self.extra]
+        for formula, low, high, _, _ in self.binding.bounds:
+            value = self.ratio(self.lift(formula))
+            margins += [value - rational(low), *([] if high is None else [rational(high) - value])]
+        return margins
+
+    @property
+    def univariate(self) -> bool:
+        """Whether every number is a rational function of one and the same parameter."""
+        polys = (poly for m in self.margins() for poly in (m.numerator, m.denominator))
+        return len(self.free) == 1 and all(max(p.degrees()[1:], default=0) <= 0 for p in polys)
 
     def ratio(self, value: Any) -> Ratio:
         if isinstance(value, Ratio):

@@ -6,6 +6,7 @@ The roots of those conditions end the piece, and the calculation is run again be
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import sympy
@@ -39,7 +40,7 @@ def piecewise(
     """
     assert here.values is not None
     conditions = algebra.relations(here.conditions)
-    if len(algebra.free) != 1 or len(algebra.atoms) != 1:
+    if not algebra.univariate:
         return here.values, conditions
     symbol, declared = algebra.atoms[0], algebra.binding.parameters[algebra.free[0]].range
     low, high = (number(rational(end)) for end in declared) if declared else (-sympy.oo, sympy.oo)
@@ -94,10 +95,7 @@ def _piece_at(
     """None at a point where some formula has no value."""
     try:
         moved = algebra.moved(Fraction(x.p, x.q), stay_free)
-        margins = []
-        for formula, low, high, _, _ in moved.binding.bounds:
-            value = moved.ratio(moved.lift(formula))
-            margins += [value - rational(low), *([] if high is None else [rational(high) - value])]
+        margins = moved.margins()
         valid = all(moved.at(margin) >= 0 for margin in margins)
     except (UncertcError, ZeroDivisionError):
         return None
@@ -150,10 +148,8 @@ def _joined(stretches: list[_Stretch], symbol: Any) -> list[tuple[Any, list[Any]
 def _expression(spans: list[tuple[Any, list[Any]]], i: int, symbol: Any) -> Any:
     """The spans are in order, so each branch needs only its upper end."""
     branches = [
-        (
-            values[i],
-            symbol <= span.sup if span.contains(span.sup) is sympy.true else symbol < span.sup,
-        )
-        for span, values in spans[:-1]
+        (values[i], symbol <= span.sup if span.sup in span else symbol < span.sup)
+        for (span, values), (_, following) in pairwise(spans)
+        if values[i] != following[i]
     ]
     return sympy.Piecewise(*branches, (spans[-1][1][i], True))

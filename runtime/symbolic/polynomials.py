@@ -78,6 +78,10 @@ class Polynomials:
                 result /= Ratio(self._denominators[table])
         return result
 
+    def signs(self) -> list[Condition]:
+        """Where the cleared denominators are positive, so that larger weights are more probable."""
+        return [Condition(Ratio(poly), ">") for poly in self._denominators.values()]
+
     def possibility(self) -> tuple[Any, ...]:
         """P(evidence) > 0, unless that holds whatever the parameters are."""
         return self.algebra.relations(Condition(value, ">") for value in self.evidence[:1])

@@ -28,7 +28,7 @@ class Answer:
         stderr = "" if self.stderr is None else f", stderr={self.stderr!r}"
         value = self.value
         if self.method == "symbolic":
-            from uncertc.runtime.symbolic.expressions import to_text
+            from uncertc.runtime.symbolic.text import to_text
 
             value = map_numbers(lambda number: _Unquoted(to_text(number, readable=True)), value)
         return f"Answer(query={self.query!r}, value={value!r}{stderr})"
@@ -71,7 +71,7 @@ class Answer:
         """`value` in floats, with any free parameters at their declared values."""
         if self.method != "symbolic":
             return self.value
-        from uncertc.runtime.symbolic.expressions import at_values
+        from uncertc.runtime.symbolic.evaluation import at_values
 
         return at_values(self.value, self.definitions, self._settings.binding.values)
 
@@ -82,7 +82,7 @@ class Answer:
         """
         if self.method != "symbolic":
             raise UsageError.of("bad-option", "Only a symbolic answer is a function of parameters.")
-        from uncertc.runtime.symbolic.expressions import to_function
+        from uncertc.runtime.symbolic.evaluation import to_function
 
         values = self._settings.binding.values
         return to_function(

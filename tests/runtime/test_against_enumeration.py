@@ -99,6 +99,8 @@ def test_symbolic_at_random_parameter_values(seed, monkeypatch):
             }
             wanted = {k: float(flat(expected[text])[k]) for k in found}
             assert {k: float(v) for k, v in found.items()} == pytest.approx(wanted, abs=1e-12)
+            by_numpy = flat(answer.function()(*(point[name] for name in free)))
+            assert {k: by_numpy[k] for k in found} == pytest.approx(wanted, abs=1e-10)
 
 
 @pytest.mark.parametrize("seed", range(600, 750))

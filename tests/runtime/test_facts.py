@@ -98,6 +98,8 @@ def test_every_query_has_its_shape():
 
 def test_an_open_best_state_is_an_error():
     raised("open-answer", facts("P(A) = 0.7").solve, "MAP(B)")
+    settled = facts("P(B | A) = 0.1", "P(B | not A) = 0.5").solve("MAP(B)").value
+    assert settled == {"states": {"B": "false"}, "p": {"min": 0.5, "max": 0.9}}
     assert facts("P(A) = 0.5").solve("MAP(A)").value == {"states": {"A": "true"}, "p": 0.5}
 
 
@@ -160,3 +162,9 @@ def test_too_many_joint_states_are_refused():
         "min": 0,
         "max": 0.5,
     }
+
+
+def test_a_symbolic_log_likelihood_can_reach_minus_infinity():
+    model = facts("P(A) = a", "P(B) = b", parameters={"a": 0.5, "b": 0.5})
+    found = model.solve("loglik(| A, B)", method="symbolic").numeric()
+    assert found == {"min": -math.inf, "max": pytest.approx(math.log(0.5))}

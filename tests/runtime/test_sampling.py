@@ -112,3 +112,9 @@ def test_draws_are_not_kept(sampler):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.2 * peaks[1]
+
+
+def test_evidence_beyond_a_double_is_not_called_impossible():
+    model = network(A={"p": 0.5}, B={"noisy_or": {"causes": {"A": "1e-400"}, "leak": "3e-400"}})
+    raised("sampler-refused", model.solve, "P(A | B)", method="sample")
+    assert model.solve("P(A = true | B)").value == pytest.approx(4 / 7)

@@ -156,3 +156,45 @@ def test_the_numpy_function_broadcasts_and_defaults():
     }
     with pytest.raises(TypeError, match="parameters are: q"):
         function(p=1)
+
+
+@pytest.mark.parametrize("count", [8, 20, 1200])
+def test_the_numpy_function_survives_cancellation_and_underflow(count):
+    sensors = {f"S{i}": child("H", "a", 0.9) for i in range(count)}
+    model = network({"a": 0.9}, H={"p": 0.5}, **sensors)
+    function = model.solve("P(H = true)", dict.fromkeys(sensors, False), free="a").function()
+    points = np.array([[0.9, 0.899], [0.901, 1]])
+    odds = ((1 - points) / 0.1) ** count
+    assert function(points) == pytest.approx(odds / (1 + odds), rel=1e-9)
+    assert function() == pytest.approx(0.5, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("text", "by_hand"),
+    [
+        ("a", lambda x: x),
+        ("a ^ 0.5", np.sqrt),
+        ("a * root", lambda x: x * 0.5**0.5),
+        ("1 - (1 - a) ^ 100", lambda x: 1 - (1 - x) ** 100),
+    ],
+)
+def test_a_best_choice_covers_its_range_despite_powers(text, by_hand):
+    model = network({"a": {"value": 0.3, "range": [0, 1]}, "root": "0.5 ^ 0.5"}, A={"p": text})
+    answer, points = model.solve("MAP(A)", free="a"), np.linspace(0, 1, 201)
+    assert all(relation.subs(a, x) for relation in answer.valid_when for x in (0, 1))
+    assert answer.function()(points)["p"] == pytest.approx(
+        np.maximum(by_hand(points), 1 - by_hand(points))
+    )
+
+
+def test_a_likelihood_limits_where_pieces_hold():
+    model = network({"a": {"value": 0.3, "range": [0, 1]}}, A={"p": "a"})
+    for weight, where in (("1 / a", [a > 0, a <= 1]), ("1 - 2 * a", [a >= 0, a <= Rational(1, 2)])):
+        evidence = {"A": {"likelihood": {True: 1, False: weight}}}
+        assert model.solve("MAP(A)", evidence, free="a").valid_when == where
+
+
+def test_a_piece_ends_where_a_denominator_changes_sign():
+    model = network({"a": 0.7, "b": 1, "e": 0}, A={"p": "(a - e) / (b - e)"})
+    holds = sympy.And(*model.solve("MAP(A)", method="symbolic").valid_when)
+    assert holds.subs({a: 0.7, b: 1, e: 0}) and not holds.subs({a: 0.7, b: 0, e: 1})

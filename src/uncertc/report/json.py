@@ -66,6 +66,6 @@ def _number(number: Any) -> Any:
         return number if math.isfinite(number) else str(number)  # JSON has no infinity
     if isinstance(number, Fraction):
         return float(number) if abs(number) < 1e308 else "inf"
-    from uncertc.runtime.symbolic.expressions import to_text
+    from uncertc.runtime.symbolic.text import to_text
 
     return to_text(number)

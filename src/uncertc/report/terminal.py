@@ -229,7 +229,7 @@ def _precise(value: Any) -> str:
 
 
 def _text(expression: Any) -> str:
-    from uncertc.runtime.symbolic.expressions import to_text
+    from uncertc.runtime.symbolic.text import to_text
 
     return printable(to_text(expression, readable=True))
 

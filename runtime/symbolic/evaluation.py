@@ -1,0 +1,132 @@
+"""Symbolic answers as numbers: at one point, or as a function over numpy arrays."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import sympy
+
+from uncertc.runtime.answers import map_numbers, numbers_in
+
+Definitions: TypeAlias = Sequence[tuple[Any, Any]]
+
+TRUSTED_ERROR = 1e-10  # relative; a double that may be further out is worked out again
+_DIGITS = 200
+_LONG_POWER = 1000
+_ROUNDING, _UNDERFLOW = 2.0**-52, 1e-300
+_COMPARISONS = {
+    "<": np.less,
+    "<=": np.less_equal,
+    "==": np.equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+}
+
+
+def at_values(value: Any, definitions: Definitions, values: Mapping[str, Fraction]) -> Any:
+    """A symbolic value in floats, from exact arithmetic with its parameters at `values`."""
+    known = {sympy.Symbol(n): sympy.Rational(v.numerator, v.denominator) for n, v in values.items()}
+
+    def evaluated(expression: Any) -> Any:
+        long = (
+            p
+            for p in expression.atoms(sympy.Pow)
+            if not p.exp.is_Rational or abs(p.exp) > _LONG_POWER
+        )
+        rounded = {p: p.base.xreplace(known).evalf(_DIGITS) ** p.exp.xreplace(known) for p in long}
+        return expression.xreplace(known | rounded if rounded else known).evalf(_DIGITS)
+
+    def as_float(expression: Any) -> float:
+        result = evaluated(expression)
+        if result is sympy.zoo and expression.has(sympy.log):  # sympy's logarithm of zero
+            return -math.inf
+        return float(result) if result.is_extended_real else math.nan
+
+    for name, expression in definitions:
+        known[name] = evaluated(expression)
+    return map_numbers(as_float, value)
+
+
+def to_function(
+    value: Any, definitions: Definitions, defaults: Mapping[str, Fraction]
+) -> Callable[..., Any]:
+    """A function of the parameters in `defaults`, by keyword or in order, over numpy arrays.
+
+    An expanded polynomial can lose every digit to cancellation, so doubles carry a bound on their
+    error, and the points where that is too large go to `at_values`.
+    """
+    names, expressions = list(defaults), numbers_in(value)
+
+    def function(*args: Any, **keywords: Any) -> Any:
+        if len(args) > len(names) or not keywords.keys() <= set(names[len(args) :]):
+            raise TypeError(f"The parameters are: {', '.join(names) or 'none'}.")
+        given = {**defaults, **dict(zip(names, args, strict=False)), **keywords}
+        arrays = np.broadcast_arrays(*(np.asarray(given[name], float) for name in names))
+        known = {sympy.Symbol(n): _Bounded(a, 0.0) for n, a in zip(names, arrays, strict=True)}
+        results = np.empty((len(expressions), *(arrays[0].shape if arrays else ())))
+        doubtful = np.zeros(results.shape[1:], bool)
+        with np.errstate(all="ignore"):
+            for name, expression in definitions:
+                known[name] = _bounded(expression, known)
+            for i, expression in enumerate(expressions):
+                results[i], error = _bounded(expression, known)
+                doubtful |= ~(np.isfinite(error) & (error <= TRUSTED_ERROR * abs(results[i])))
+        for point in map(tuple, np.argwhere(doubtful & np.isfinite(arrays).all(axis=0))):
+            values = {n: Fraction(str(a[point])) for n, a in zip(names, arrays, strict=True)}
+            results[:, *point] = at_values(expressions, definitions, values)
+        rows = iter(results)
+        return map_numbers(lambda _: next(rows), value)
+
+    return function
+
+
+class _Bounded(NamedTuple):
+    """Doubles, and a first-order bound on their error (Higham, 2002, section 3.3)."""
+
+    value: Any
+    error: Any
+
+
+def _rounded(value: Any, error: Any) -> _Bounded:
+    return _Bounded(value, error + _ROUNDING * abs(value) + _UNDERFLOW)
+
+
+def _plus(a: _Bounded, b: _Bounded) -> _Bounded:
+    return _rounded(a.value + b.value, a.error + b.error)
+
+
+def _times(a: _Bounded, b: _Bounded) -> _Bounded:
+    return _rounded(a.value * b.value, a.error * (abs(b.value) + b.error) + abs(a.value) * b.error)
+
+
+def _power(a: _Bounded, b: _Bounded) -> _Bounded:
+    value = np.power(a.value, b.value)
+    relative = abs(b.value) * a.error / abs(a.value) + abs(np.log(abs(a.value))) * b.error
+    return _rounded(value, np.where(relative < 0.01, abs(value) * relative, np.inf))
+
+
+def _bounded(expression: Any, known: Mapping[Any, _Bounded]) -> _Bounded:
+    if expression.is_Symbol:
+        return known[expression]
+    if expression.is_number:
+        value = np.float64(float(expression))
+        return _Bounded(value, 0.0) if expression.is_zero else _rounded(value, 0.0)
+    if isinstance(expression, sympy.Piecewise):
+        where = [_holds(condition, known) for _, condition in expression.args]
+        branches = (_bounded(branch, known) for branch, _ in expression.args)
+        return _Bounded(*(np.select(where, part) for part in zip(*branches, strict=True)))
+    args = [_bounded(arg, known) for arg in expression.args]
+    if isinstance(expression, sympy.log):
+        return _rounded(np.log(args[0].value), args[0].error / abs(args[0].value))
+    if isinstance(expression, sympy.Max):
+        return _Bounded(*(reduce(np.maximum, part) for part in zip(*args, strict=True)))
+    return reduce({sympy.Add: _plus, sympy.Mul: _times, sympy.Pow: _power}[expression.func], args)
+
+
+def _holds(condition: Any, known: Mapping[Any, _Bounded]) -> Any:
+    if condition is sympy.true:
+        return np.True_
+    return _COMPARISONS[condition.rel_op](*(_bounded(side, known).value for side in condition.args))
