@@ -13,7 +13,7 @@ from uncertc.runtime.plan.tree import find_tree
 from uncertc.runtime.tables import Array
 
 # Up to this size, one gather through a stored index beats a transpose of many short axes.
-GATHER_CELLS = 1 << 16
+GATHER_CELLS = 1 << 12
 
 WHAT_TO_TRY = "Ask about fewer variables, observe more of them, or use --method sample."
 
