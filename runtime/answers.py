@@ -58,6 +58,8 @@ def map_numbers(function: Any, value: Any) -> Any:
     return value if value is None or isinstance(value, str | bool) else function(value)
 
 
-def errors_of_exact(value: Any) -> Any:
-    """Standard errors for a value that had nothing to estimate."""
-    return 0.0 if isinstance(value, bool) else map_numbers(lambda _: 0.0, value)
+def no_errors(value: Any) -> Any:
+    """Standard errors, all zero, in the shape of a value that is not an estimate."""
+    if isinstance(value, dict):
+        return {key: no_errors(item) for key, item in value.items()}
+    return 0.0

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from uncertc.runtime import limits
-from uncertc.runtime.answers import Result, Settings, errors_of_exact
+from uncertc.runtime.answers import Result, Settings, no_errors
 from uncertc.runtime.discrete.engine import Engine
 from uncertc.runtime.discrete.graph import separated
 from uncertc.runtime.discrete.model import JointTable, Network
@@ -49,11 +49,8 @@ class Solver:
         binding = settings.binding
         if question.goal in ("separated", "independent"):
             result = self._independence(question, situation, settings)
-            return (
-                result._replace(stderr=errors_of_exact(True))
-                if settings.method == "sample"
-                else result
-            )
+            sampled = settings.method == "sample"
+            return result._replace(stderr=no_errors(result.value)) if sampled else result
         if settings.method == "symbolic":
             from uncertc.runtime.discrete import closed_form
 
@@ -110,9 +107,6 @@ class Solver:
         with np.errstate(under="ignore"):
             return run(wide)
 
-    def _require_possible(self, situation: Situation, binding: Binding) -> None:
-        self._guarded(binding, situation, lambda a: self.engine.distribution((), situation, a))
-
     def _best(self, question: Question, situation: Situation, binding: Binding) -> dict[str, Any]:
         self._guarded(binding, situation, lambda a: self.engine.total(situation, a))  # possible?
         targets = best_targets(self.model, question, situation)
@@ -123,30 +117,28 @@ class Solver:
         return {"states": named_states(self.model, targets, states), "p": p}
 
     def _independence(self, question: Question, situation: Situation, settings: Settings) -> Result:
-        model, binding = self.model, settings.binding
-        by_graph = isinstance(model, Network) and separated(model, question, situation)
-        settled = by_graph or question.goal == "separated"
-        if settled and not settings.free:
-            self._require_possible(situation, binding)
-            return Result(by_graph)
+        """By the graph if that settles it, then by doubles, and last in exact arithmetic."""
+        engine, model, binding = self.engine, self.model, settings.binding
+        apart = isinstance(model, Network) and separated(model, question, situation)
+        if apart or question.goal == "separated":
+            if settings.free:
+                from uncertc.runtime.discrete.closed_form import whenever_possible
+
+                return whenever_possible(apart, engine, situation, settings)
+            self._guarded(binding, situation, lambda a: engine.distribution((), situation, a))
+            return Result(apart)
         groups = [
             [v for v in group if v not in situation.states]
             for group in (question.given, question.targets, question.others)
         ]
-        if not settled and math.prod(model.group_sizes(groups)) > limits.ANSWER_CELLS:
+        if math.prod(model.group_sizes(groups)) > limits.ANSWER_CELLS:
             message = f"This test ranges over more than {limits.ANSWER_CELLS:,} joint states."
             raise NoAnswerError.of("too-large", f"{message} Try smaller groups, or separated(...).")
-        if (
-            not settled
-            and not settings.free
-            and self._clearly_dependent(groups, situation, binding)
-        ):
+        if not settings.free and self._clearly_dependent(groups, situation, binding):
             return Result(False)
-        from uncertc.runtime.discrete import closed_form
+        from uncertc.runtime.discrete.closed_form import independent
 
-        if settled:
-            return closed_form.whenever_possible(by_graph, self.engine, situation, settings)
-        return closed_form.independent(self.engine, groups, situation, settings)
+        return independent(engine, groups, situation, settings)
 
     def _clearly_dependent(
         self, groups: list[list[int]], situation: Situation, binding: Binding

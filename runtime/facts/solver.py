@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from uncertc.runtime.answers import Interval, Result, Settings, errors_of_exact
+from uncertc.runtime.answers import Interval, Result, Settings, no_errors
 from uncertc.runtime.discrete.closed_form import algebra_for
 from uncertc.runtime.discrete.model import Facts
 from uncertc.runtime.discrete.questions import (
@@ -39,34 +39,28 @@ class FactSolver:
             raise polytope.contradiction()
 
     def solve(self, question: Question, evidence: Evidence, settings: Settings) -> Result:
-        return _solve(self.model, question, evidence, settings)
-
-
-def _solve(model: Facts, question: Question, evidence: Evidence, settings: Settings) -> Result:
-    situation = situation_of(model, question, evidence)
-    algebra = algebra_for(situation, settings)
-    here = _Bounds(model, question, situation, algebra)
-    numbers = here.numbers()
-    if question.goal == "independent":
-        value, valid_when = numbers[0], algebra.relations(here.conditions)
-    else:
+        situation = situation_of(self.model, question, evidence)
+        algebra = algebra_for(situation, settings)
+        here = _Bounds(self.model, question, situation, algebra)
+        numbers = here.numbers()
 
         def piece(moved: Algebra) -> Piece:
-            there = _Bounds(model, question, situation, moved)
+            there = _Bounds(self.model, question, situation, moved)
             try:
                 return Piece(there.numbers(), there.conditions)
             except UncertcError:
                 return Piece(None, there.conditions)
 
-        numbers, valid_when = piecewise(algebra, Piece(numbers, here.conditions), piece)
-        if settings.method != "symbolic":
-            numbers = [float(number.evalf(30)) for number in numbers]
-        pairs = zip(numbers[::2], numbers[1::2], strict=True)
-        value = here.shaped(
-            [low if low == high else Interval(min=low, max=high) for low, high in pairs]
-        )
-    stderr = errors_of_exact(value) if settings.method == "sample" else None
-    return Result(value, stderr, valid_when if settings.free else ())
+        if question.goal == "independent":
+            value, valid_when = numbers[0], algebra.relations(here.conditions)
+        else:
+            numbers, valid_when = piecewise(algebra, Piece(numbers, here.conditions), piece)
+            if settings.method != "symbolic":
+                numbers = [float(number.evalf(30)) for number in numbers]
+            pairs = zip(numbers[::2], numbers[1::2], strict=True)
+            value = here.shaped([a if a == b else Interval(min=a, max=b) for a, b in pairs])
+        stderr = no_errors(value) if settings.method == "sample" else None
+        return Result(value, stderr, valid_when if settings.free else ())
 
 
 class _Bounds:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from uncertc.runtime.answers import Result, Sampler, Sampling, Settings, numbers_in
+from uncertc.runtime.answers import Result, Sampler, Sampling, Settings, no_errors, numbers_in
 from uncertc.runtime.discrete.model import JointTable, Network
 from uncertc.runtime.discrete.questions import (
     Question,
@@ -28,6 +28,7 @@ PILOT = 1 << 13
 
 # Plain weighting stands if the squared weights, as shares of their ceiling, reach these sums.
 PILOT_SQUARES, RUN_SQUARES = 8, 200
+GIBBS_ACCEPTANCE = 0.1  # and, to start Gibbs chains, if this share of draws would be kept
 WORST_ERROR = 0.1  # of the value, or of 1 if that is more
 
 
@@ -47,9 +48,9 @@ def estimate(
             value, stderr = _best(draws, targets)
         else:
             value, stderr = _probabilities(draws, question, targets)
-    for number, error in zip(numbers_in(value), numbers_in(stderr), strict=True):
-        if error > WORST_ERROR * max(1, abs(number)):
-            raise draws.too_few()
+    scale = max(1, abs(value)) if question.goal == "loglik" else 1
+    if max(numbers_in(stderr)) > WORST_ERROR * scale:
+        raise draws.too_few()
     return Result(value, stderr, sampling=draws.description())
 
 
@@ -69,11 +70,7 @@ class _Draws:
         self.gibbs = None
         if self.sampler in ("weighting", "gibbs"):
             pilot = self._pilot()
-            enough = max(PILOT_SQUARES, RUN_SQUARES * pilot.count / settings.samples)
-            if observed and (
-                pilot.squares < enough
-                or (self.sampler == "gibbs" and pilot.weight < pilot.count / 10)
-            ):
+            if observed and self._needs_guide(pilot):
                 self.proposal = _possible(Guided(problem))
                 pilot = self._pilot() if self.sampler == "gibbs" else pilot
             if self.sampler == "gibbs":
@@ -102,6 +99,11 @@ class _Draws:
         return Sampling(
             self.sampler, self.drawn, self.settings.seed, isinstance(self.proposal, Guided)
         )
+
+    def _needs_guide(self, pilot: Totals) -> bool:
+        if self.sampler == "gibbs" and pilot.weight < GIBBS_ACCEPTANCE * pilot.count:
+            return True
+        return pilot.squares < max(PILOT_SQUARES, RUN_SQUARES * pilot.count / self.settings.samples)
 
     def _streams(self, purpose: int) -> Iterator[np.random.Generator]:
         return (np.random.default_rng([purpose, batch, self.settings.seed]) for batch in count())
@@ -149,7 +151,8 @@ def _best(draws: _Draws, targets: Sequence[int]) -> tuple[Any, Any]:
     for sweeps, weights in draws:
         leaders.add(sweeps, weights)
     states, p, error = leaders.best(draws.totals)
-    return {"states": named_states(model, targets, states), "p": p}, {"p": error}
+    named = named_states(model, targets, states)
+    return {"states": named, "p": p}, {"states": no_errors(named), "p": error}
 
 
 def _probabilities(draws: _Draws, question: Question, targets: Sequence[int]) -> tuple[Any, Any]:

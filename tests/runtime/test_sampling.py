@@ -100,6 +100,7 @@ def test_the_best_of_more_assignments_than_are_kept(monkeypatch):
         "MAP(*)", method="sample", seed=1
     )
     assert set(answer.value["states"].values()) == {"true"}
+    assert flat(answer.stderr).keys() == flat(answer.value).keys()
     assert abs(answer.value["p"] - 0.9**20) < 5 * answer.stderr["p"]
 
 
