@@ -157,3 +157,13 @@ def test_a_small_exact_solve_imports_nothing_heavy():
     trace = subprocess.run(call, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
     assert "numpy" in loaded and not loaded & {"sympy", "flint", "numba", "scipy", "psutil"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_an_error_without_a_traceback():
+    with open("/dev/full", "w") as full:
+        call = [sys.executable, "-m", "uncertc", "solve", ALARM]
+        result = subprocess.run(call, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1
+    assert result.stderr.startswith("error: the output cannot be written")
+    assert result.stderr.count("\n") == 1

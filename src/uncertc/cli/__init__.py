@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+from contextlib import suppress
 
 from uncertc.cli.commands import app
 
@@ -12,4 +13,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    app(prog_name="uncertc")
+    try:
+        app(prog_name="uncertc")
+    except OSError as error:  # reading has diagnostics of its own, so this is the output
+        with suppress(OSError):
+            sys.stdout.close()  # or Python would try to write it again on the way out
+        sys.exit(f"error: the output cannot be written: {error.strerror}.")
