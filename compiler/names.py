@@ -83,5 +83,5 @@ def nearest(text: str, known: Iterable[str]) -> str | None:
     import difflib
 
     by_fold = {fold(name): name for name in known}
-    close = difflib.get_close_matches(fold(text)[:200], by_fold, n=1, cutoff=0.55)
+    close = difflib.get_close_matches(fold(text)[:200], by_fold, n=1)
     return by_fold[close[0]] if close else None

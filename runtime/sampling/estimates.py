@@ -90,8 +90,8 @@ class _Draws:
     def too_few(self) -> NoAnswerError:
         other = "gibbs" if self.sampler == "weighting" else "weighting"
         return refusal(
-            f"The {self.drawn:,} samples carry the weight of only {self.totals.weight:.3g} that "
-            "fit the evidence best, so cases that were not drawn could change the answer.",
+            f"Too few samples fit the evidence (the equivalent of {self.totals.weight:.3g} in "
+            f"{self.drawn:,}), so cases that were not drawn could change the answer.",
             f"Try more --samples, --sampler {other}, or --method exact.",
         )
 
