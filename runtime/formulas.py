@@ -98,7 +98,7 @@ def rational_power(base: Fraction, exponent: Fraction) -> Fraction | None:
         raise ArithmeticError("it takes a root of a negative number")
     size = abs(base)
     slope = abs(size - 1) if abs(size - 1) < 1e-6 else Fraction(abs(log_of(size)))  # about ln
-    _refuse_beyond(abs(exponent) * slope * Fraction(10, 7))
+    _refuse_beyond(abs(exponent) * slope * Fraction(10, 7))  # bits in the result; 10/7 is 1 / ln 2
     if exponent.denominator == 1:
         fits = (_bits(base) - 1) * abs(exponent) <= limits.NUMBER_BITS // 4
         return base**exponent.numerator if fits else None

@@ -1,6 +1,6 @@
 """Arrays of exact numbers, which stay as text until an exact method asks for them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -63,6 +63,22 @@ def _rescaled(row: tuple[str, ...]) -> list[Fraction]:
     values = [Fraction(text) for text in row]
     total = sum(values)
     return values if total == 1 else [value / total for value in values]
+
+
+def joint_state(variables: Sequence[int], states: Mapping[int, Any], sizes: Sequence[int]) -> Any:
+    """The number of each case's joint state of `variables`, with the last one fastest."""
+    code = states[variables[0]] if variables else 0
+    for v in variables[1:]:
+        code = code * sizes[v] + states[v]
+    return code
+
+
+def single_states(variables: Sequence[int], code: Any, sizes: Sequence[int]) -> dict[int, Any]:
+    """The inverse of `joint_state`."""
+    states = {}
+    for v in reversed(variables):
+        code, states[v] = divmod(code, sizes[v])
+    return states
 
 
 def objects(values: Sequence[Any]) -> Array:

@@ -11,7 +11,7 @@ from uncertc.compiler.document import BROKEN, Map, Node, Seq, Source, quoted
 from uncertc.compiler.names import unknown
 from uncertc.compiler.problems import Problems
 
-# A comment starts a word, because a state may be spelt `a//b`.
+# `//` after a letter is not a comment, because a state may be spelt `a//b`.
 _COMMENT = re.compile(r'"[^"\n]*"|(?:(?<![^\s;,{}()\d])|(?=/\*))(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))')
 _WORD = re.compile(r'"([^"\n]*)"|([^\s,"]+)')
 _CLOSE = re.compile(r"\s*+\}")

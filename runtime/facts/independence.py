@@ -16,7 +16,6 @@ from uncertc.runtime.tables import Array
 
 def independent(polytope: Polytope, question: Question, evidence: Array) -> bool | None:
     """True if it holds in every solution, False if in none, and None if neither is shown."""
-    needed = [*polytope.fact_conditions(), evidence]
     required: list[Array] = []  # linear equations that an independent solution has to meet
     settled = True
     for z in polytope.cases(question.given):
@@ -25,8 +24,8 @@ def independent(polytope: Polytope, question: Question, evidence: Array) -> bool
             continue
         for x, y in product(polytope.cases(question.targets), polytope.cases(question.others)):
             linear = [
-                *_linear_forms(polytope, given, weights, x, y, needed),
-                *_linear_forms(polytope, given, weights, y, x, needed),
+                *_linear_forms(polytope, given, weights, x, y, evidence),
+                *_linear_forms(polytope, given, weights, y, x, evidence),
             ]
             if any(_always_zero(polytope, given, row) for row, _ in linear):
                 continue
@@ -36,11 +35,11 @@ def independent(polytope: Polytope, question: Question, evidence: Array) -> bool
                 required.append(weights)  # only a solution in which z never happens could do
     if settled:
         return True
-    return None if polytope.allows([*polytope.rows, *required], needed) else False
+    return None if polytope.admits(required, evidence) else False
 
 
 def _linear_forms(
-    polytope: Polytope, given: Simplex, weights: Array, x: Array, y: Array, needed: list[Array]
+    polytope: Polytope, given: Simplex, weights: Array, x: Array, y: Array, evidence: Array
 ) -> Iterator[tuple[Array, bool]]:
     """Equations that imply P(x, y) = P(x) P(y), each with whether it is also implied by that."""
     with_x, with_y, with_both = (polytope.masked(event, weights) for event in (x, y, x & y))
@@ -51,7 +50,7 @@ def _linear_forms(
         if not (within := polytope.scaled(condition)).feasible:
             continue
         if (p := _fixed(polytope, within, polytope.masked(x, condition))) is not None:
-            avoidable = polytope.allows([*polytope.rows, condition], needed)
+            avoidable = polytope.admits([condition], evidence)
             yield with_x - weights * p, not avoidable
 
 

@@ -19,7 +19,7 @@ from uncertc.runtime.errors import ModelError, NoAnswerError
 from uncertc.runtime.facts.simplex import Simplex
 from uncertc.runtime.propositions import TRUE, Proposition, holds, variables_in
 from uncertc.runtime.symbolic.algebra import Algebra, Condition
-from uncertc.runtime.tables import Array, objects
+from uncertc.runtime.tables import Array, joint_state, objects, single_states
 
 
 class Polytope:
@@ -39,9 +39,7 @@ class Polytope:
                 f"limit is {limits.FACT_ATOMS:,}. A network can state what is independent."
             )
             raise NoAnswerError.of("too-large", message)
-        self.states, rest = {}, np.arange(self.atoms)
-        for v in reversed(scope):
-            rest, self.states[v] = np.divmod(rest, model.sizes[v])
+        self.states = single_states(scope, np.arange(self.atoms), model.sizes)
         self.rows = [self._equation(fact) for fact in model.facts]
 
     def where(self, proposition: Proposition) -> Array:
@@ -49,10 +47,7 @@ class Polytope:
 
     def codes(self, variables: Sequence[int]) -> Array:
         """For each atom, the joint state of `variables`, with the last one fastest."""
-        codes = np.zeros(self.atoms, int)
-        for v in variables:
-            codes = codes * self.sizes[v] + self.states[v]
-        return codes
+        return np.broadcast_to(joint_state(variables, self.states, self.sizes), self.atoms)
 
     def cases(self, variables: Sequence[int]) -> Iterator[Array]:
         """For each joint state of `variables`, the atoms that have it."""
@@ -92,6 +87,10 @@ class Polytope:
         """
         simplex = self.scaled(self.masked(self.where(TRUE)), rows)
         return simplex.feasible and all(self.sign(simplex.greatest(weights)) for weights in needed)
+
+    def admits(self, equations: list[Array], evidence: Array) -> bool:
+        """Whether the facts can hold together with `equations`, and leave the evidence possible."""
+        return self.allows([*self.rows, *equations], [*self.fact_conditions(), evidence])
 
     def fact_conditions(self, count: int | None = None) -> list[Array]:
         distinct = dict.fromkeys(fact.condition for fact in self.facts[:count])

@@ -25,7 +25,7 @@ from uncertc.runtime.parameters import Binding
 from uncertc.runtime.propositions import TRUE, variables_in
 from uncertc.runtime.symbolic.algebra import Algebra, Condition
 from uncertc.runtime.symbolic.pieces import Piece, piecewise
-from uncertc.runtime.tables import Array
+from uncertc.runtime.tables import Array, single_states
 
 
 class FactSolver:
@@ -133,21 +133,18 @@ class _Bounds:
         top, codes = max(found), self.polytope.codes(self.targets)
         for code in (code for code, share in enumerate(found) if share == top):
             if self._always_wins(code, codes == code):
-                sizes = [self.model.sizes[v] for v in self.targets]
-                self.best = list(map(int, np.unravel_index(code, sizes))) if sizes else []
+                states = single_states(self.targets, code, self.model.sizes)
+                self.best = [states[v] for v in self.targets]
                 return np.asarray(codes == code)
         raise _open("which states are the most probable", "Ask P(...) for the bounds of each.")
 
     def _always_wins(self, winner: int, event: Array) -> bool:
         polytope, weights = self.polytope, self.weights
-        needed = [*polytope.fact_conditions(), weights]
         for code, case in enumerate(polytope.cases(self.targets)):
             lead = polytope.masked(event, weights) - polytope.masked(case, weights)
             sign = polytope.sign(self.posterior.least(lead))
             # A tie goes to the first, unless it comes only where a fact's condition never happens.
-            if sign < 0 or (
-                code < winner and not sign and polytope.allows([*polytope.rows, lead], needed)
-            ):
+            if sign < 0 or (code < winner and not sign and polytope.admits([lead], weights)):
                 return False
         return True
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from uncertc.runtime.plan.arithmetic import Product, Semiring, Wide, logarithms
 from uncertc.runtime.plan.plan import Plan, Step
-from uncertc.runtime.tables import Array, Table
+from uncertc.runtime.tables import Array, Table, joint_state, single_states
 
 _BLOCK_CELLS = 1 << 18
 
@@ -72,8 +72,7 @@ def best_states(
     ranks = {leaf: np.zeros(len(found), object) for leaf, found in entries.items()}
     for step, owner, summed, left, right in reversed(choices):
         rank = ranks.pop(step.left)[left] + ranks.pop(step.right)[right]
-        for v in reversed(step.summed):
-            summed, state = np.divmod(summed, plan.sizes[v])
+        for v, state in single_states(step.summed, summed, plan.sizes).items():
             if v in shifts:
                 rank += state.astype(object) << shifts[v]
         ranks[step.node] = np.minimum.reduceat(rank, np.flatnonzero(np.diff(owner, prepend=-1)))
@@ -85,12 +84,8 @@ def _ties(
     plan: Plan, step: Step, entries: Array, nodes: Sequence[Array], maxima: Maxima
 ) -> tuple[Array, Array, Array, Array]:
     """Every best term of each entry: whose it is, which it is, and where its two factors are."""
-    states = {}
-    for v in reversed(plan.layouts[step.node].variables):
-        entries, states[v] = np.divmod(entries, plan.sizes[v])
-    made = np.zeros(len(entries), int)
-    for v in step.made.variables:
-        made = made * plan.sizes[v] + states[v]
+    states = single_states(plan.layouts[step.node].variables, entries, plan.sizes)
+    made = np.broadcast_to(joint_state(step.made.variables, states, plan.sizes), entries.shape)
     left, right = nodes[step.left], nodes[step.right]
     rows, terms, columns = left.shape[-2], left.shape[-1], right.shape[-1]
     row, column = np.divmod(made[:, None], columns)

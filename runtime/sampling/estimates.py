@@ -22,7 +22,7 @@ from uncertc.runtime.sampling.draws import Problem, States
 from uncertc.runtime.sampling.gibbs import Gibbs
 from uncertc.runtime.sampling.proposals import Guided, Proposal, Rejection, Weighting
 from uncertc.runtime.sampling.tally import Leaders, Totals, moments_of, refusal
-from uncertc.runtime.tables import Array
+from uncertc.runtime.tables import Array, joint_state
 
 PILOT = 1 << 13
 
@@ -163,10 +163,7 @@ def _probabilities(draws: _Draws, question: Question, targets: Sequence[int]) ->
     def outcome(group: list[int], states: States) -> Any:
         if question.goal == "probability":
             return holds(question.event, states)
-        code = states[group[0]]
-        for v in group[1:]:
-            code = code * model.sizes[v] + states[v]
-        return code
+        return joint_state(group, states, model.sizes)
 
     moments = [np.zeros((3, size)) for size in sizes]
     for sweeps, weights in draws:

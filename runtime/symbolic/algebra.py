@@ -77,8 +77,11 @@ class Algebra:
     @property
     def univariate(self) -> bool:
         """Whether every number is a rational function of one and the same parameter."""
-        polys = (poly for m in self.margins() for poly in (m.numerator, m.denominator))
-        return len(self.free) == 1 and all(max(p.degrees()[1:], default=0) <= 0 for p in polys)
+        return len(self.free) == 1 and all(
+            max(poly.degrees()[1:], default=0) <= 0
+            for margin in self.margins()
+            for poly in (margin.numerator, margin.denominator)
+        )
 
     def ratio(self, value: Any) -> Ratio:
         if isinstance(value, Ratio):

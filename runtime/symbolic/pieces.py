@@ -39,31 +39,22 @@ def piecewise(
     With one free parameter they cover its range, or all its valid values if it has none.
     """
     assert here.values is not None
-    conditions = algebra.relations(here.conditions)
-    if not algebra.univariate:
-        return here.values, conditions
-    symbol, declared = algebra.atoms[0], algebra.binding.parameters[algebra.free[0]].range
-    low, high = (number(rational(end)) for end in declared) if declared else (-sympy.oo, sympy.oo)
-    spans = _joined(_sweep(algebra, solve, low, high), symbol)
-    if not spans:
-        return here.values, conditions
+    if not algebra.univariate or not (spans := _joined(_sweep(algebra, solve), algebra.atoms[0])):
+        return here.values, algebra.relations(here.conditions)
+    symbol = algebra.atoms[0]
     values = [_expression(spans, i, symbol) for i in range(len(here.values))]
     domain = sympy.Union(*(span for span, _ in spans)).as_relational(symbol)
-    bounds = (
-        r.canonical
-        for r in sympy.And.make_args(domain)
-        if r.is_Relational and not r.has(sympy.oo, -sympy.oo)
-    )
-    return values, (domain,) if isinstance(domain, sympy.Or) else tuple(
-        sorted(bounds, key=lambda r: r.rhs.evalf())
-    )
+    if isinstance(domain, sympy.Or):
+        return values, (domain,)
+    ends = (r for r in sympy.And.make_args(domain) if r.is_Relational)
+    finite = (r.canonical for r in ends if not r.has(sympy.oo, -sympy.oo))
+    return values, tuple(sorted(finite, key=lambda r: r.rhs.evalf()))
 
 
-def _sweep(
-    algebra: Algebra, solve: Callable[[Algebra], Piece], low: Any, high: Any
-) -> list[_Stretch]:
+def _sweep(algebra: Algebra, solve: Callable[[Algebra], Piece]) -> list[_Stretch]:
     """Open stretches and the single points between them, in order."""
-    symbol = algebra.atoms[0]
+    symbol, declared = algebra.atoms[0], algebra.binding.parameters[algebra.free[0]].range
+    low, high = (number(rational(end)) for end in declared) if declared else (-sympy.oo, sympy.oo)
     stretches: list[_Stretch] = []
     points, gaps = {low, high}, [(low, high)] * (low != high)
     while gaps:
