@@ -94,8 +94,8 @@ def lower_number(
             return _decimal(text)[0]
         if syntax is None and text in parameters:
             syntax = Syntax("PARAMETER", 0, text)
-        elif syntax is None:
-            _require_backticks(node, parameters)
+        else:
+            _require_backticks(node, parameters, syntax.at if syntax else 0)
         return lower(syntax or parse(node, "number"))
     except ArithmeticError as error:
         raise node.error(
@@ -103,12 +103,11 @@ def lower_number(
         ) from None
 
 
-def _require_backticks(node: Node, parameters: Declared) -> None:
+def _require_backticks(node: Node, parameters: Declared, start: int) -> None:
     """A parameter named a-b must not be taken for a subtraction."""
+    bare = re.sub("`[^`]*`", lambda match: " " * len(match[0]), node.value)
     for name in parameters.awkward:
-        bare = re.sub("`[^`]*`", lambda match: " " * len(match[0]), node.value)
-        found = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", bare)
-        if found:
+        if found := re.compile(rf"(?<!\w){re.escape(name)}(?!\w)").search(bare, start):
             message = f"In an expression, the parameter {quoted(name)} goes in backticks: `{name}`."
             raise node.error("bad-number", message, found.start())
 

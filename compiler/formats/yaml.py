@@ -181,8 +181,9 @@ class _Builder:
         code: Code = "split-at-comma"
         if _is_cut_call(last):
             advice = 'Put the query in quotes, as in {ask: "P(A, B)"}.'
-        elif pair := re.fullmatch(r"(.*?[^\d\s].*?) *[:=] *(.+)", key):
-            code, advice = "syntax", f"Write a colon and then a space: {pair[1]}: {pair[2]}"
+        elif (pair := re.fullmatch(r"([^:=]+)[:=](.+)", key)) and not pair[1].strip().isdigit():
+            name, value = pair[1].strip(), pair[2].strip()
+            code, advice = "syntax", f"Write a colon and then a space: {name}: {value}"
         elif isinstance(last, str) and re.fullmatch(r"\d,\d", around):
             advice = f"Write a decimal point, as in {last}.{key}, not a decimal comma."
         else:

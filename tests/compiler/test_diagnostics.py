@@ -107,6 +107,8 @@ FAULTS = [
     (A + "queries:\n  - P(A | »¬A)\n", "syntax", "not, and, or"),
     (A + "queries:\n  - P(»-A)\n", "syntax", "not, and, or"),
     (p("1 - »a-b", "{a: 0.5, b: 0.2, a-b: 0.9}"), "bad-number", "`a-b`"),
+    (JOINT + "parameters: {a: 1, b: 1, a-b: 1}\nfacts: [P(A) = »a-b]\n", "bad-number", "`a-b`"),
+    (A + "evidence: {»" + "x" * 100_000 + "}\n", "split-at-comma", "quotes"),
     ("»" + JOINT, "bad-distribution", "either"),
     (JOINT + "»table: [0.1, 0.2, 0.3, 0.3]\n", "row-sum", "0.9"),
     (JOINT + "»table:\n  true, any: 0.5\n", "missing-row", "'false, true'"),
