@@ -110,7 +110,8 @@ class Algebra:
                 return self.constant(exact)
             if base.constant is not None and abs(y) > EXPANDED_POWER:
                 message = f"A power of {brief(y)} is too long to keep as an exact number."
-                raise NoAnswerError.of("too-large", f"{message} Use --method exact.")
+                advice = "Write it as a decimal or, unless it is in a fact, use --method exact."
+                raise NoAnswerError.of("too-large", f"{message} {advice}")
             if y.denominator == 1 and abs(y) <= EXPANDED_POWER and base.terms ** abs(y) < 1e30:
                 result = self.constant(Fraction(1))
                 for _ in range(abs(y.numerator)):
