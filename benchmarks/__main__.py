@@ -28,6 +28,7 @@ BENCHMARKS = (
     "decisions",
     "temporal",
     "kalman",
+    "growth",
 )
 PACKAGES = ("uncertc", "numpy", "sympy", "python-flint", "pyyaml", "pyagrum", "pgmpy")
 
