@@ -85,7 +85,7 @@ def sequences():
         if continuous:
             peer.covars_prior = 0
         theirs = timed(peer.fit, seen[:, None])[0] / ROUNDS
-        moves = np.array(fit.model._compiled.document.value["variables"]["X"]["table"], float)
+        moves = np.array(fit.model.compiled.document.value["variables"]["X"]["table"], float)
         kind = "normal" if continuous else "discrete"
         row(size, kind, ours, theirs, theirs / ours, abs(moves - peer.transmat_).max())
 

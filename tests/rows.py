@@ -12,7 +12,7 @@ import uncertc
 @contextmanager
 def counting(model):
     """A list of the cases that the solver is given one at a time."""
-    solver, solved = model._compiled.solver, []
+    solver, solved = model.compiled.solver, []
     solve = solver.solve
     with mock.patch.object(solver, "solve", lambda *call: solved.append(call) or solve(*call)):
         yield solved

@@ -33,7 +33,7 @@ class Answering:
     """The core of `Model`, on which its other jobs are built."""
 
     def __init__(self, compiled: Compiled) -> None:
-        self._compiled = compiled
+        self.compiled = compiled
         self.kind: str = compiled.kind
         self.title: str = compiled.title
         self.about: str = compiled.about
@@ -47,17 +47,17 @@ class Answering:
     @property
     def source(self) -> str | None:
         """The text of its file, if it came from one."""
-        source = self._compiled.document.source
+        source = self.compiled.document.source
         return source.text if source else None
 
     @property
     def queries(self) -> tuple[Query, ...]:
         """The model's own queries or, if it has none, the default one of its kind."""
-        return self._compiled.queries or (self._query(None),)
+        return self.compiled.queries or (self._query(None),)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
-        return dict(self._compiled.binding.parameters)
+        return dict(self.compiled.binding.parameters)
 
     @property
     def symbols(self) -> dict[str, Any]:
@@ -68,12 +68,12 @@ class Answering:
     def counts(self) -> dict[str, int]:
         """How many variables, parameters and queries it has."""
         own = {"parameters": len(self.parameters), "queries": len(self.queries)}
-        return self._compiled.language.counts() | own
+        return self.compiled.language.counts() | own
 
     @property
     def runtime(self) -> Any:
         """The frozen runtime model, such as a `uncertc.runtime.discrete.model.Network`."""
-        return self._compiled.solver.model
+        return self.compiled.solver.model
 
     @property
     def variables(self) -> dict[str, Any]:
@@ -82,11 +82,11 @@ class Answering:
 
     def read_evidence(self, typed: Mapping[str, str]) -> dict[str, Any]:
         """Evidence from text as `-e` takes it, such as `{"Day": "home,bed"}`."""
-        return {name: self._compiled.language.from_text(name, text) for name, text in typed.items()}
+        return {name: self.compiled.language.from_text(name, text) for name, text in typed.items()}
 
     def read_data(self, data: Any) -> Log:
         """Read a log once, for `data=` in several calls: a path, a frame or columns by name."""
-        language, binding = self._sequential("--data"), self._compiled.binding
+        language, binding = self._sequential("--data"), self.compiled.binding
         if isinstance(data, Log):
             if data.language is not language:
                 raise UsageError.of("bad-option", "This log was read for another model.")
@@ -122,14 +122,14 @@ class Answering:
         self, evidence: Mapping[Any, Any] | None = None, **options: Unpack[Options]
     ) -> list[Outcome]:
         """Answer each of `self.queries`, and compare it with its `expect` if it has one."""
-        binding = self._call(None, evidence, options)[0].binding
+        binding = self.prepare(None, evidence, options)[0].binding
         outcomes = []
         for query in self.queries:
             try:
                 answer, wrong = self.solve(query, evidence, **options), []
                 if query.entry is not None:
                     numbers = Numbers(binding.parameters, binding)
-                    spelt = partial(self._compiled.language.sparse_key, query.question)
+                    spelt = partial(self.compiled.language.sparse_key, query.question)
                     wrong = mismatches(query.entry, answer.numeric(), answer.stderr, numbers, spelt)
                 outcomes.append(Outcome(query, answer, tuple(wrong)))
             except UncertcError as error:
@@ -142,9 +142,9 @@ class Answering:
         """The size of the exact plan for a query, found without running it."""
         from uncertc.runtime.discrete.views import plan_cost
 
-        settings, asked, findings = self._call(query, evidence, {})
+        settings, asked, findings = self.prepare(query, evidence, {})
         question = asked.question.inner if type(asked.question) is Sensitivity else asked.question
-        return plan_cost(self._compiled.solver.kind, question, _values(findings), settings.binding)
+        return plan_cost(self.compiled.solver.kind, question, _values(findings), settings.binding)
 
     def parents(self, variable: str) -> tuple[str, ...]:
         """A network variable's parents, in the order of its table's axes."""
@@ -161,7 +161,7 @@ class Answering:
         from uncertc.runtime.discrete.views import conditional_table
 
         return conditional_table(
-            self.runtime, self._variable(variable), self._call(None, None, options)[0]
+            self.runtime, self._variable(variable), self.prepare(None, None, options)[0]
         )
 
     def joint(self, **options: Unpack[Options]) -> Any:
@@ -171,7 +171,27 @@ class Answering:
         """
         from uncertc.runtime.discrete.views import joint_table
 
-        return joint_table(self.runtime, self._call(None, None, options)[0])
+        return joint_table(self.runtime, self.prepare(None, None, options)[0])
+
+    def prepare(
+        self, query: str | Query | None, evidence: Mapping[Any, Any] | None, options: Options
+    ) -> tuple[Settings, Query, dict[Hashable, Finding]]:
+        """A call, checked and in the solver's terms, with all the evidence that is in force."""
+        try:
+            settings, log = self._exact, None
+            if options:
+                log = self._read_once(options)
+                settings = settings_for(settings.binding, options, log.parameters if log else {})
+            asked = self._query(query)
+            findings = {**self.compiled.evidence, **asked.evidence}
+            if log:
+                findings.update(log.findings)
+            if evidence is not None:
+                findings.update(self._reader.evidence(evidence, settings.binding))
+            findings.update(asked.conditions)
+        except ModelError as error:
+            raise QueryError(*error.diagnostics) from None
+        return settings, asked, findings
 
     def _answer(
         self,
@@ -181,10 +201,10 @@ class Answering:
         working: Working | None = None,
     ) -> Answer:
         log = self._read_once(options)
-        settings, asked, findings = self._call(query, evidence, options)
+        settings, asked, findings = self.prepare(query, evidence, options)
         told = settings if working is None else settings._replace(working=working)
         try:
-            result = self._compiled.solver.solve(asked.question, _values(findings), told)
+            result = self.compiled.solver.solve(asked.question, _values(findings), told)
         except UncertcError as error:
             raise error.at(asked.place) from None
         except MemoryError:
@@ -197,7 +217,7 @@ class Answering:
             )
         if log:
             result = result._replace(warnings=(*log.warnings, *result.warnings))
-        components = self._compiled.language.components(asked.question)
+        components = self.compiled.language.components(asked.question)
         return Answer(asked.text, result, settings, findings, components)
 
     def _variable(self, name: str) -> int:
@@ -207,7 +227,7 @@ class Answering:
             raise QueryError(*error.diagnostics) from None
 
     def _sequential(self, what: str) -> Sequential:
-        if not isinstance(language := self._compiled.language, Sequential):
+        if not isinstance(language := self.compiled.language, Sequential):
             message = (
                 f"{what} needs a model with steps, of kind temporal or kalman. "
                 f"This one is of kind {self.kind}."
@@ -222,25 +242,6 @@ class Answering:
         options["data"] = log = self.read_data(options["data"])
         return log
 
-    def _call(
-        self, query: str | Query | None, evidence: Mapping[Any, Any] | None, options: Options
-    ) -> tuple[Settings, Query, dict[Hashable, Finding]]:
-        try:
-            settings, log = self._exact, None
-            if options:
-                log = self._read_once(options)
-                settings = settings_for(settings.binding, options, log.parameters if log else {})
-            asked = self._query(query)
-            findings = {**self._compiled.evidence, **asked.evidence}
-            if log:
-                findings.update(log.findings)
-            if evidence is not None:
-                findings.update(self._reader.evidence(evidence, settings.binding))
-            findings.update(asked.conditions)
-        except ModelError as error:
-            raise QueryError(*error.diagnostics) from None
-        return settings, asked, findings
-
     def _query(self, query: str | Query | None) -> Query:
         if isinstance(query, Query):
             if not any(query is own for own in self.queries):
@@ -248,7 +249,7 @@ class Answering:
                     "bad-option", "This query belongs to another model. Pass its text."
                 )
             return query
-        text = self._compiled.language.default_query if query is None else query
+        text = self.compiled.language.default_query if query is None else query
         if not isinstance(text, str):
             raise UsageError.of(
                 "bad-option", "A query is text, such as 'P(X)'. solve_all answers several."

@@ -99,8 +99,8 @@ class Model(Answering):
         """Write the model in the format that the suffix names, and list what that changed."""
         from uncertc.converting import convert
 
-        binding = self._call(None, None, Options(set=set))[0].binding
-        return convert(self._compiled, binding, path, order)
+        binding = self.prepare(None, None, Options(set=set))[0].binding
+        return convert(self.compiled, binding, path, order)
 
     def score(
         self,
@@ -119,7 +119,7 @@ class Model(Answering):
         """
         from uncertc.scoring import score
 
-        return score(self._request(queries, evidence, id, options), cases, output)
+        return score(self.score_request(queries, evidence, id, options), cases, output)
 
     def fit(
         self,
@@ -146,9 +146,9 @@ class Model(Answering):
         """
         from uncertc.fitting import Call, Method, fit
 
-        settings = self._call(None, None, Options(set=set, threads=threads, memory=memory))[0]
+        settings = self.prepare(None, None, Options(set=set, threads=threads, memory=memory))[0]
         call = Call(settings, output, id, shared, skip_bad_rows, progress, warn)
-        return fit(self._compiled, data, Method(prior, iterations, tolerance, restarts, seed), call)
+        return fit(self.compiled, data, Method(prior, iterations, tolerance, restarts, seed), call)
 
     def check(
         self, evidence: Mapping[Any, Any] | None = None, **options: Unpack[Options]
@@ -159,9 +159,9 @@ class Model(Answering):
         """
         from uncertc.compiler.doubts import doubts
 
-        binding = self._call(None, evidence, options)[0].binding
-        self._compiled.solver.check(binding)
-        return doubts(self._compiled, binding)
+        binding = self.prepare(None, evidence, options)[0].binding
+        self.compiled.solver.check(binding)
+        return doubts(self.compiled, binding)
 
     def structure(
         self, evidence: Mapping[Any, Any] | None = None, plan: bool = True
@@ -171,7 +171,7 @@ class Model(Answering):
 
         if (found := structure_of(self.runtime)) is None or not plan:
             return found
-        query = self._compiled.language.default_query
+        query = self.compiled.language.default_query
         try:
             return found._replace(query=query, cost=self.cost(query, evidence))
         except UncertcError as error:
@@ -190,7 +190,7 @@ class Model(Answering):
         """What `new` changes, and how the exact answers to the queries of both move."""
         from uncertc.differences.comparing import compare
 
-        both, options = (self._compiled, new._compiled), Options(set=set, data=data)
+        both, options = (self.compiled, new.compiled), Options(set=set, data=data)
         return compare((self, new), both, _listed(queries), evidence or {}, tolerance, options)
 
     def track(
@@ -208,18 +208,19 @@ class Model(Answering):
 
         language = self._sequential("track")
         texts = _listed(queries or language.tracked)
-        calls = [self._call(text, None, Options(set=set)) for text in texts]
+        calls = [self.prepare(text, None, Options(set=set)) for text in texts]
         asked, fixed = [call[1] for call in calls], list(map(str, set or ()))
         binding, once = calls[0][0].binding, {k: [v] for k, v in (evidence or {}).items()}
         try:
             standing = self._reader.evidence(once, binding)
         except ModelError as error:
             raise QueryError(*error.diagnostics) from None
-        return Tracker(language, self._compiled.solver, asked, binding, fixed, standing)
+        return Tracker(language, self.compiled.solver, asked, binding, fixed, standing)
 
-    def _request(
+    def score_request(
         self, queries: Any, evidence: Mapping[Any, Any] | None, id: str | None, options: Options
     ) -> "Request":
+        """A call of `score`, checked. A cluster's workers make their own."""
         from uncertc.scoring import Request
 
         if options.get("data") is not None:
@@ -227,9 +228,9 @@ class Model(Answering):
         if options and options.get("seed") is None:
             options["seed"] = fresh_seed()  # one for all cases
         texts = _listed(queries) or self.queries
-        calls = [self._call(text, evidence, options) for text in texts]
+        calls = [self.prepare(text, evidence, options) for text in texts]
         asked, given = [call[1:] for call in calls], {} if evidence is None else evidence
-        return Request(self._compiled, self._reader, calls[0][0], asked, given, options, id)
+        return Request(self.compiled, self._reader, calls[0][0], asked, given, options, id)
 
 
 def _listed(queries: Any) -> list[Any]:

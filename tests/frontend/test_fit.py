@@ -46,7 +46,7 @@ def run(tmp_path, monkeypatch):
 
 
 def written(fit, name):
-    return fit.model._compiled.document.value["variables"][name]
+    return fit.model.compiled.document.value["variables"][name]
 
 
 def weather(**more):

@@ -318,7 +318,7 @@ def test_what_a_fast_path_is_given_and_what_becomes_of_its_arrays(monkeypatch):
         failure = np.array([2]), NoAnswerError.of("too-large", "No.")
         return Scores({"true": arrays[0], "false": swept.doubles}, np.array([1]), (failure,))
 
-    monkeypatch.setattr(type(alarm._compiled.solver), "score", score, raising=False)
+    monkeypatch.setattr(type(alarm.compiled.solver), "score", score, raising=False)
     cases = {"JohnCalls": [1, 1, 0, "x", None], "b": np.full(5, 0.001)}
     scored = alarm.score(cases, "P(Burglary)")
     assert scored["Burglary=true"] is arrays[0]

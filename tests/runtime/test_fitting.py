@@ -20,7 +20,7 @@ def columns_of(rows):
 
 
 def document_of(fit):
-    return fit.model._compiled.document.value
+    return fit.model.compiled.document.value
 
 
 def never_falls(objectives):

@@ -13,7 +13,7 @@ from uncertc.runtime.fuzzy.views import concluded, fuzzified, term_curves
 
 
 def parts(loaded):
-    return loaded.runtime, loaded._compiled.binding
+    return loaded.runtime, loaded.compiled.binding
 
 
 def given(*values):

@@ -304,9 +304,9 @@ def test_tracking_equals_filtering(seed):
 
 
 def test_a_tracked_belief_does_not_grow_or_change():
-    compiled = cart([], drift=np.eye(2)).model._compiled
+    compiled = cart([], drift=np.eye(2)).model.compiled
     solver, binding, belief, sizes = compiled.solver, compiled.binding, None, []
-    reading = cart([1]).model._call(None, {"y0": [1]}, {})[2]["y0"].value
+    reading = cart([1]).model.prepare(None, {"y0": [1]}, {})[2]["y0"].value
     for _ in range(200):
         before = pickle.dumps(belief)
         belief, earlier = solver.advance(belief, {}, {"y0": reading}, binding), belief

@@ -129,7 +129,7 @@ def test_faults(load, text, code, cause):
 
 def test_independent_numbers():
     def count(loaded):
-        return independent_numbers(loaded._compiled.solver.model)
+        return independent_numbers(loaded.compiled.solver.model)
 
     cause = {"Cause": {"p": 0.5}}
     assert count(example("alarm")) == 10

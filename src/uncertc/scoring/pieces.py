@@ -126,7 +126,7 @@ class _Recipe:
     def job(self) -> Job:
         model = Model(compile_document(self.document))
         queries = [model.queries[q] if isinstance(q, int) else q for q in self.queries]
-        request = model._request(queries, self.evidence, self.id, self.options)
+        request = model.score_request(queries, self.evidence, self.id, self.options)
         return Job(request, self.header, lambda _: Place())
 
 

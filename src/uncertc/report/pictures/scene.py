@@ -37,9 +37,9 @@ class Scene:
     ) -> None:
         self.model, self.runtime, self.query = model, model.runtime, query
         self._given, self._options = evidence, _numeric(model, options)
-        self.settings, asked, self.findings = model._call(query, evidence, self._options)
+        self.settings, asked, self.findings = model.prepare(query, evidence, self._options)
         if query is None and not self.findings:
-            self.findings = model._call(model.queries[0], None, self._options)[2]
+            self.findings = model.prepare(model.queries[0], None, self._options)[2]
         self.question = None if query is None else asked.question
         self.evidence: dict[Any, Any] = {
             key: found.value for key, found in self.findings.items() if found.value is not None
@@ -68,7 +68,7 @@ class Scene:
 
     def ask(self, question: Any) -> Result:
         """The answer to a question of the runtime, under the same evidence and settings."""
-        result = self.model._compiled.solver.solve(question, self.evidence, self.settings)
+        result = self.model.compiled.solver.solve(question, self.evidence, self.settings)
         self._record(result, warn=self.query is None)
         return result
 
@@ -77,7 +77,7 @@ class Scene:
     ) -> Any:
         """Its value under other evidence or parameters, and never sampled."""
         settings = self.settings._replace(method="exact", binding=binding or self.settings.binding)
-        return self.model._compiled.solver.solve(question, evidence, settings).value
+        return self.model.compiled.solver.solve(question, evidence, settings).value
 
     @contextmanager
     def if_possible(self) -> Iterator[None]:
@@ -99,7 +99,7 @@ class Scene:
 
     def written(self, section: str, position: int, key: str | None = None) -> str:
         """An item of the model in its author's words, or nothing if it lacks `key`."""
-        item = self.model._compiled.document[section][position]
+        item = self.model.compiled.document[section][position]
         return str(item.value) if key is None else item.text(key)
 
     @property
@@ -107,7 +107,7 @@ class Scene:
         shown = {self.findings[key].name: self.findings[key].shown for key in self.evidence}
         moved = ", ".join(f"{k} = {v}" for k, v in (self._options.get("set") or {}).items())
         listed = evidence_text(shown)
-        by_step = isinstance(self.model._compiled.language, Sequential)
+        by_step = isinstance(self.model.compiled.language, Sequential)
         if by_step and any(len(entries) > _LONGEST_LIST for entries in shown.values()):
             listed = f"a log of {first_few(list(shown), SHOWN_EVIDENCE)}"
         said = [listed and f"given {listed}", moved and f"with {moved}"]
