@@ -18,8 +18,8 @@ WRITERS = {  # by suffix
     ".net": "networks.hugin",
     ".xdsl": "networks.xdsl",
     ".uai": "networks.uai",
-    ".fll": "fll",
-    ".fis": "fis",
+    ".fll": "fuzzy.fll",
+    ".fis": "fuzzy.fis",
 }
 
 
