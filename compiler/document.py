@@ -2,9 +2,12 @@
 
 import bisect
 import re
+from array import array
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,7 @@ import numpy as np
 from uncertc.runtime import limits
 from uncertc.runtime.errors import Code, Diagnostic, ModelError, Place
 
+DOCUMENT_VALUES = 5_000_000  # for limits.py, in place of its own: with aliases expanded
 _SHOWN_COLUMNS = 160
 
 
@@ -52,8 +56,8 @@ class Source:
         self.file, self.text = file, text
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+    def _line_starts(self) -> "array[int]":
+        return array("I", chain([0], map(re.Match.end, re.finditer("\n", self.text))))
 
     def place(self, offset: int) -> Place:
         line = bisect.bisect_right(self._line_starts, offset)
@@ -83,13 +87,8 @@ class Node:
         parent: "Node | None" = None,
         step: str | int = "",
     ) -> None:
-        self.value, self.source, self.mark, self.parent, self.step = (
-            value,
-            source,
-            mark,
-            parent,
-            step,
-        )
+        self.value, self.source, self.mark = value, source, mark
+        self.parent, self.step = parent, step
 
     def __contains__(self, key: str) -> bool:
         return isinstance(self.value, dict) and key in self.value
@@ -110,7 +109,7 @@ class Node:
         return Node(value[step], self.source, mark, self, step)
 
     def get(self, key: str) -> "Node | None":
-        return self[key] if key in self else None  # noqa: SIM401
+        return self[key] if isinstance(self.value, dict) and key in self.value else None
 
     def text(self, key: str) -> str:
         """The text under `key`, or nothing if there is none."""
@@ -187,11 +186,15 @@ def quoted(text: str) -> str:
 
 def from_python(value: Any, label: str = "") -> Node:
     """Python data as a document. Numbers and truth values are read as their text."""
-    budget = limits.DOCUMENT_VALUES
+    budget = DOCUMENT_VALUES
 
     def convert(value: Any, depth: int) -> Any:
         nonlocal budget
+        if type(value) in (str, float):  # nearly every value
+            return str(value)
         if isinstance(value, np.ndarray):
+            if value.size > budget:
+                raise Node(None, step=label).error("too-large", too_large(0))
             value = list(value) if value.ndim else value[()]
         if isinstance(value, str | bytes) or not isinstance(value, Collection):
             return as_text(value)
@@ -203,8 +206,7 @@ def from_python(value: Any, label: str = "") -> Node:
             return [convert(item, depth + 1) for item in value]
         converted = {_key_text(key): convert(item, depth + 1) for key, item in value.items()}
         if len(converted) < len(value):
-            texts = [_key_text(key) for key in value]
-            twice = quoted(next(text for text in texts if texts.count(text) > 1))
+            twice = quoted(Counter(_key_text(key) for key, _ in value.items()).most_common(1)[0][0])
             raise Node(None, step=label).error(
                 "duplicate-key", f"Two keys are both read as {twice}."
             )
@@ -215,8 +217,14 @@ def from_python(value: Any, label: str = "") -> Node:
 
 def too_large(depth: int) -> str:
     if depth >= limits.NESTING:
-        return f"This is nested more than {limits.NESTING} levels deep."
-    return f"With its repeated parts written out, this has over {limits.DOCUMENT_VALUES:,} values."
+        return (
+            f"This is nested deeper than the limit of {limits.NESTING} levels. Look for brackets "
+            "that are not closed, or a part that holds itself."
+        )
+    return (
+        f"With its repeated parts written out, this has more than the limit of {DOCUMENT_VALUES:,} "
+        "values. Shorten tables with `any`, `else` or `noisy_or`, and give a long log with --data."
+    )
 
 
 def as_text(value: Any) -> str:

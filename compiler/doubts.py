@@ -11,7 +11,7 @@ from uncertc.compiler.document import Node, quoted
 from uncertc.compiler.numbers import Numbers
 from uncertc.compiler.pipeline import Compiled
 from uncertc.runtime.errors import Diagnostic, ModelError
-from uncertc.runtime.formulas import Formula, Number
+from uncertc.runtime.formulas import Formula
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.tables import Table
 
@@ -27,11 +27,16 @@ def _unused_parameters(compiled: Compiled) -> Iterator[Diagnostic]:
         return
     lowered: list[Any] = [compiled.solver.model, compiled.evidence]
     numbers = Numbers(declared.parameters, declared)
+    expected: dict[str, None] = {}
     for query in compiled.queries:
         lowered += [query.question, query.evidence, query.conditions]
         for key in ("expect", "within"):
             if query.entry and key in query.entry:
-                lowered += _expected(query.entry[key], numbers)
+                expected.update(dict.fromkeys(_texts(query.entry.value[key])))
+    for text in expected:  # otherwise read only beside its answer
+        if text in declared.parameters or not text.isidentifier():
+            with suppress(ModelError):  # a state, or a truth value
+                lowered.append(numbers.number(Node(text)))
     named = tuple(Formula("parameter", name=name) for name in _names(lowered))
     known = tuple(formula for formula in named if formula.name in declared.parameters)
     used = declared.inputs(Formula("sum", known))
@@ -42,14 +47,13 @@ def _unused_parameters(compiled: Compiled) -> Iterator[Diagnostic]:
             yield from section.key(name).error("unused", message).diagnostics
 
 
-def _expected(node: Node, numbers: Numbers) -> Iterator[Number]:
-    """The numbers in an expectation, which is otherwise read only beside its answer."""
-    if isinstance(node.value, dict | list):
-        for step in node.steps:
-            yield from _expected(node[step], numbers)
-    else:
-        with suppress(ModelError):  # a state, or a truth value
-            yield numbers.number(node)
+def _texts(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        if isinstance(item := pending.pop(), str):
+            yield item
+        else:
+            pending += item.values() if isinstance(item, dict) else item
 
 
 def _names(lowered: Any) -> set[str]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from uncertc.compiler.document import Node
@@ -38,8 +39,9 @@ def mismatches(
         if expected == {}:
             raise node.error("bad-expectation", "An empty `expect` checks nothing.")
         if isinstance(found, dict) and isinstance(expected, dict):
+            keys = _Keys(list(found))
             for text in expected:
-                key = sparse_key(node.key(text)) or _key(node.key(text), list(found))
+                key = sparse_key(node.key(text)) or keys.meant(node.key(text))
                 spread = error and (error[key] if key in error else min(error.values()))
                 yield from compare(node[text], found.get(key, 0.0), spread, (*path, key))
         elif found is None or (retracts(node) and isinstance(found, float)):
@@ -85,14 +87,29 @@ def mismatches(
     return list(compare(entry["expect"], value, stderr, ()))
 
 
-def _key(node: Node, keys: list[str]) -> str:
-    names = Names(keys, "a key of the answer", truth_of(keys))
-    if names.find(node.value) is None:
-        parts = node.value.split(",")
-        for key in keys:
-            if len(own := key.split(",")) == len(parts) > 1 and all(map(_same_word, parts, own)):
-                return key
-    return keys[names.index(node)]
+class _Keys:
+    """Those of an answer. Each state in a joint one may be spelt as evidence may."""
+
+    def __init__(self, keys: list[str]) -> None:
+        self._names = Names(keys, "a key of the answer", truth_of(keys))
+
+    @cached_property
+    def _alike(self) -> dict[tuple[str | bool, ...], list[str]]:
+        alike: dict[tuple[str | bool, ...], list[str]] = {}
+        for key in self._names.names:
+            alike.setdefault(_loosely(key), []).append(key)
+        return alike
+
+    def meant(self, node: Node) -> str:
+        if "," in node.value and self._names.find(node.value) is None:
+            for key in self._alike.get(_loosely(node.value), ()):
+                if all(map(_same_word, node.value.split(","), key.split(","))):
+                    return key
+        return self._names.names[self._names.index(node)]
+
+
+def _loosely(key: str) -> tuple[str | bool, ...]:
+    return tuple(TRUTH_SPELLINGS.get(part, part) for part in map(fold, key.split(",")))
 
 
 def _are_alternatives(found: Any) -> bool:

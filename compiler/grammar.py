@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, lru_cache
+from itertools import accumulate, islice
 from typing import Any, Literal, NamedTuple, get_args
 
 from lark import Lark, Token, Tree
@@ -10,6 +11,8 @@ from lark.exceptions import UnexpectedInput, UnexpectedToken
 from uncertc.compiler.document import Node, quoted
 from uncertc.runtime import limits
 from uncertc.runtime.errors import ModelError
+
+EXPRESSION_TOKENS = 500_000  # for limits.py: words and signs in one expression
 
 Start = Literal["number", "proposition", "query", "fact", "rule", "condition", "fuzzy query"]
 
@@ -93,6 +96,7 @@ _ADVICE = {
     "condition": "Write it like: speed is very fast and not (road is dry or road is new)",
     "fuzzy query": "Write it like crisp(distance) or degree(speed is fast and road is wet).",
 }
+_TOKEN = re.compile(r"[\w.]+|\S")
 _FOREIGN_OPERATOR = re.compile(r"[-&~!=|¬\u2227\u2228]")
 
 
@@ -110,15 +114,26 @@ class _TooDeep(Exception):
     pass
 
 
+def masked(text: str, filler: str = "_") -> str:
+    """With `filler` for each character of whatever is in backticks."""
+    return re.sub("`[^`]*`", lambda name: filler * len(name[0]), text)
+
+
 def parse(node: Node, start: Start, advice: str | None = None) -> Syntax:
-    try:
-        return _parse(node.value, start)
-    except UnexpectedInput as error:
-        raise _syntax_error(node, start, error, advice or _ADVICE[start]) from None
-    except _TooDeep:
-        raise node.error(
-            "too-large", f"This {start} is nested more than {limits.NESTING} levels deep."
-        ) from None
+    text = node.value
+    parts = "parameters" if start == "number" else "variables"
+    if len(text) > EXPRESSION_TOKENS and any(
+        islice(_TOKEN.finditer(text), EXPRESSION_TOKENS, None)
+    ):
+        fault = f"has more than the limit of {EXPRESSION_TOKENS:,} words and signs"
+    else:
+        try:
+            return _parse(text, start)
+        except UnexpectedInput as error:
+            raise _syntax_error(node, start, error, advice or _ADVICE[start]) from None
+        except _TooDeep:
+            fault = f"is nested deeper than the limit of {limits.NESTING} levels"
+    raise node.error("too-large", f"This {start} {fault}. Define parts of it as {parts}.")
 
 
 @cache
@@ -130,6 +145,10 @@ def _parser(fuzzy: bool) -> Lark:
 def _parse(text: str, start: Start) -> Syntax:
     if start == "proposition" and text.isidentifier() and text != "not":
         return Syntax("NAME", 0, text)  # most of a large rule base, and the parser is slow
+    if text.count("(") > limits.NESTING:  # the tree does not keep every bracket
+        steps = (1 if sign == "(" else -1 for sign in re.findall("[()]", masked(text)))
+        if max(accumulate(steps, initial=0)) > limits.NESTING:
+            raise _TooDeep
     return _syntax(_parser(start in _FUZZY_STARTS).parse(_MARKERS[start] + text), 0)
 
 
@@ -159,7 +178,7 @@ def _syntax_error(node: Node, start: Start, error: UnexpectedInput, advice: str)
     if isinstance(error, UnexpectedToken) and error.token.type == "$END":
         found, offset = "it ends too early", len(text)
     else:
-        word = text[offset:].split()[0]
+        word = text[offset:].split(maxsplit=1)[0]
         found = f"{quoted(word)} is not expected here"
     if start in ("number", "fact") and text[offset : offset + 1] == ",":
         advice = "Write a decimal point rather than a comma, and put a list in [ ]."

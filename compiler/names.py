@@ -1,12 +1,13 @@
 """Matching what was typed to what was declared."""
 
 import unicodedata
+from bisect import bisect
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from uncertc.compiler.document import Map, Node, quoted
-from uncertc.runtime.errors import Code, ModelError
+from uncertc.runtime.errors import Code, ModelError, first_few
 
 TRUTH_SPELLINGS = {
     **dict.fromkeys(("true", "yes", "t", "1"), True),
@@ -14,6 +15,7 @@ TRUTH_SPELLINGS = {
 }
 PREVIOUS = "previous."  # before a name, for its value at the step before
 _LISTED = 8
+_COMPARED = 400  # names; among more, a suggestion is sought only where the spelling sorts
 
 
 def fold(name: str) -> str:
@@ -23,7 +25,9 @@ def fold(name: str) -> str:
 
 def truth_of(states: Sequence[str]) -> int | None:
     """Which state is true, if these spell true/false or yes/no."""
-    folded = [fold(state) for state in states] if len(states) == 2 else []
+    if len(states) != 2:
+        return None
+    folded = [fold(state) for state in states]
     for true, false in (("true", "false"), ("yes", "no")):
         if true in folded and false in folded:
             return folded.index(true)
@@ -99,14 +103,27 @@ def unknown(
     known = list(known)
     message, suggestion = f"{quoted(text)} is not {what}.", nearest(text, known)
     if suggestion is None and known:
-        more = ", ..." if len(known) > _LISTED else "."
-        message += f" The choices are {', '.join(known[:_LISTED])}{more}"
+        message += f" The choices are {first_few(known, _LISTED)}" + "." * (len(known) <= _LISTED)
     return node.error(code, message, offset, suggestion)
 
 
 def nearest(text: str, known: Iterable[str]) -> str | None:
     import difflib
 
-    by_fold = {fold(name): name for name in known}
-    close = difflib.get_close_matches(fold(text)[:200], by_fold, n=1)
+    by_fold, forwards, backwards = _index(tuple(known))
+    text, candidates = fold(text)[:200], forwards
+    if len(forwards) > _COMPARED:  # a slip leaves the start of a name alone, or its end
+        candidates = _around(forwards, text) + [s[::-1] for s in _around(backwards, text[::-1])]
+    close = difflib.get_close_matches(text, candidates, n=1)
     return by_fold[close[0]] if close else None
+
+
+@lru_cache(maxsize=2)
+def _index(known: tuple[str, ...]) -> tuple[dict[str, str], list[str], list[str]]:
+    by_fold = {fold(name): name for name in known}
+    return by_fold, sorted(by_fold), sorted(name[::-1] for name in by_fold)
+
+
+def _around(ordered: list[str], text: str) -> list[str]:
+    at = bisect(ordered, text)
+    return ordered[max(at - _COMPARED // 4, 0) : at + _COMPARED // 4]

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from uncertc.compiler.document import Node, quoted
-from uncertc.compiler.grammar import Syntax, parse
+from uncertc.compiler.grammar import Syntax, masked, parse
 from uncertc.compiler.names import unknown
 from uncertc.runtime import limits
 from uncertc.runtime.errors import ModelError
@@ -25,7 +25,8 @@ from uncertc.runtime.formulas import (
 from uncertc.runtime.parameters import Binding, Bound, out_of_bounds
 
 _DECIMAL = re.compile(r"\+?(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?( *%)?")
-_RATIO = re.compile(r"([0-9]{1,1000})/([0-9]{1,1000})")
+_RATIO = re.compile(r"[0-9]{1,1000}/[0-9]{1,1000}")
+_ratio = lru_cache(maxsize=1 << 12)(Fraction)
 _OPERATIONS: dict[str, Any] = {"minus": "negative", "divided": "inverse"}
 
 
@@ -117,8 +118,8 @@ def lower_number(
     try:
         if syntax is None and _DECIMAL.fullmatch(text):  # the parser is too slow for every cell
             return _decimal(text)[0]
-        if syntax is None and text not in parameters and (found := _RATIO.fullmatch(text)):
-            return Fraction(int(found[1]), int(found[2]))
+        if syntax is None and text not in parameters and _RATIO.fullmatch(text):
+            return _ratio(text)
         if syntax is None and text in parameters:
             syntax = Syntax("PARAMETER", 0, text)
         else:
@@ -132,8 +133,8 @@ def lower_number(
 
 def _require_backticks(node: Node, parameters: Declared, start: int) -> None:
     """A parameter named a-b must not be taken for a subtraction."""
-    bare = re.sub("`[^`]*`", lambda match: " " * len(match[0]), node.value)
-    for name in parameters.awkward:
+    bare = masked(node.value, " ")
+    for name in filter(bare.__contains__, parameters.awkward):
         if found := re.compile(rf"(?<!\w){re.escape(name)}(?!\w)").search(bare, start):
             message = f"In an expression, the parameter {quoted(name)} goes in backticks: `{name}`."
             raise node.error("bad-number", message, found.start())
@@ -150,7 +151,9 @@ def _decimal(text: str) -> tuple[Fraction, Fraction]:
     assert match is not None
     whole, decimals, exponent, percent = match.groups("")
     if len(text) > limits.NUMBER_CHARACTERS or abs(int(exponent or 0)) > limits.NUMBER_CHARACTERS:
-        raise OverflowError(f"it has more than the limit of {limits.NUMBER_CHARACTERS:,} digits")
+        limit = f"the limit of {limits.NUMBER_CHARACTERS:,} digits"
+        raise OverflowError(f"it has more than {limit}. Round it")
     places = len(decimals) - int(exponent or 0) + 2 * bool(percent)
-    unit = Fraction(10) ** -places
-    return int(whole + decimals) * unit, unit / 2 if places > 0 else ZERO
+    if places <= 0:
+        return Fraction(int(whole + decimals) * 10**-places), ZERO
+    return Fraction(int(whole + decimals), 10**places), Fraction(1, 2 * 10**places)

@@ -49,33 +49,35 @@ class Compiled(NamedTuple):
 
 
 def compile_model(source: str | os.PathLike[str] | Mapping[str, Any]) -> Compiled:
-    problems = Problems()
-    with problems, _collector_paused():
+    with _compiling() as problems:
         is_path = isinstance(source, str | os.PathLike)
         root = read_file(Path(source), problems) if is_path else from_python(source)  # type: ignore[arg-type]
-        compiled = _compile(root, problems)
-    problems.stop_if_any()
-    return compiled
+        return _compile(root, problems)
 
 
 def compile_document(root: Node) -> Compiled:
     """From a document that has been read already, such as that of another `Compiled`."""
-    with (problems := Problems()), _collector_paused():
-        compiled = _compile(root, problems)
-    problems.stop_if_any()
-    return compiled
+    with _compiling() as problems:
+        return _compile(root, problems)
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A document is many objects and no garbage. Walking it as it grows is not linear."""
-    was_on = gc.isenabled()
-    gc.disable()
+def _compiling() -> Iterator[Problems]:
+    """Raises every problem at its end, and until then pauses the garbage collector.
+
+    A document is many objects and no garbage, and walking it as it grows is not linear.
+    """
+    if pausing := gc.isenabled():  # otherwise another thread may be about to resume it
+        gc.disable()
     try:
-        yield
+        with (problems := Problems()):
+            yield problems
+    except MemoryError:
+        raise ModelError.of("too-large", "There is not enough memory to load this model.") from None
     finally:
-        if was_on:
+        if pausing:
             gc.enable()
+    problems.stop_if_any()
 
 
 def _compile(root: Node, problems: Problems) -> Compiled:
@@ -113,8 +115,8 @@ def _kind(root: Node, problems: Problems) -> str:
     if "uncertc" in root and root["uncertc"].value != str(FORMAT_VERSION):
         found = quoted(root.text("uncertc"))
         message = (
-            f"This uncertc reads format {FORMAT_VERSION}, not {found}. A later format needs a "
-            "later uncertc."
+            f"This uncertc reads format {FORMAT_VERSION}, not {found}. Upgrade it to read a later "
+            f"format, or write `uncertc: {FORMAT_VERSION}`."
         )
         raise root["uncertc"].error("version", message)
     if "kind" not in root:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from uncertc.compiler.document import NULL, Node, Placed
-from uncertc.compiler.grammar import Start, Syntax, parse
+from uncertc.compiler.grammar import Start, Syntax, masked, parse
 from uncertc.compiler.names import Names, fold, unknown
 from uncertc.runtime.errors import Place
 
@@ -28,11 +28,6 @@ class Excerpt(Node):
 
     def place(self, offset: int = 0) -> Place:
         return self._whole.place(self._start + offset)
-
-
-def masked(text: str) -> str:
-    """With underscores for whatever is in backticks."""
-    return re.sub("`[^`]*`", lambda name: "_" * len(name[0]), text)
 
 
 def parse_query(

@@ -2,17 +2,21 @@
 
 import json
 import re
-from collections.abc import Hashable, Iterator
-from functools import cache
+from collections.abc import Collection
+from functools import cache, reduce
 from pathlib import Path
-from typing import Any
-
-from jsonschema import Draft202012Validator, ValidationError, validators
+from typing import TYPE_CHECKING, Any
 
 from uncertc import schemas
 from uncertc.compiler.document import BROKEN, Node, quoted
 from uncertc.compiler.names import fold, respell_keys, unknown
 from uncertc.compiler.problems import Problems
+from uncertc.compiler.validation import Validator
+from uncertc.runtime import limits
+from uncertc.runtime.errors import ModelError
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 _OTHER_TOOLS = {  # words that people bring with them
     **dict.fromkeys(("values", "outcomes", "levels", "domain"), "states"),
@@ -20,11 +24,6 @@ _OTHER_TOOLS = {  # words that people bring with them
     **dict.fromkeys(("prob", "probability", "prior"), "p"),
     **{"trimf": "triangle", "trapmf": "trapezoid", "gaussmf": "gaussian", "gbellmf": "bell"},
     **{"parents": "given", "nodes": "variables", "description": "about", "version": "uncertc"},
-}
-_FEW = 16
-_BLIND_TO_TEXT = {
-    *("title", "description", "type", "required", "properties", "additionalProperties", "items"),
-    *("minItems", "maxItems", "minProperties"),
 }
 _TYPE_WORDS = {"object": "a mapping", "array": "a list", "string": "a single value"}
 
@@ -76,58 +75,20 @@ def self_contained() -> dict[str, Any]:
     return {"$schema": entry["$schema"], **_inlined(entry, ("model.json",), whole=True)}
 
 
-def _once_per_shape(keyword: str) -> Any:
-    """A keyword that checks many entries, made to skip those that look like a valid one.
-
-    Scalars are all text here, and only the lowering reads it, so their shapes decide.
-    """
-    standard = Draft202012Validator.VALIDATORS[keyword]
-
-    def validate(validator: Any, entry: Any, instance: Any, schema: Any) -> Iterator[Any]:
-        if isinstance(entry, dict) and isinstance(instance, dict | list) and len(instance) > _FEW:
-            entries = instance.values() if isinstance(instance, dict) else instance
-            samples = {_shape(item, entry): item for item in entries}.values()
-            if all(map(validator.evolve(schema=entry).is_valid, samples)):
-                return
-        yield from standard(validator, entry, instance, schema)
-
-    return validate
-
-
-def _shape(value: Any, schema: Any) -> Hashable:
-    """All that `schema` can tell of `value`."""
-    if not isinstance(schema, dict):
-        return None
-    if not schema.keys() <= _BLIND_TO_TEXT or not isinstance(value, str | list | dict):
-        return object()
-    if isinstance(value, str):
-        return str
-    if isinstance(value, list):
-        fits = schema.get("minItems", 0) <= len(value) <= schema.get("maxItems", len(value))
-        items = schema.get("items")
-        return fits, items and frozenset([_shape(item, items) for item in value])
-    known, other = schema.get("properties", {}), schema.get("additionalProperties")
-    if not known and other is None and "required" not in schema:
-        return bool(len(value) >= schema.get("minProperties", 0))
-    return tuple([(key, _shape(item, known.get(key, other))) for key, item in value.items()])
-
-
 @cache
-def _validator(reference: str) -> Any:
-    keywords = {name: _once_per_shape(name) for name in ("items", "additionalProperties")}
-    quick: Any = validators.extend
-    return quick(Draft202012Validator, keywords)(_inlined({"$ref": reference}, (), whole=False))
+def _validator(reference: str) -> Validator:
+    return Validator(_inlined({"$ref": reference}, (), whole=False))
 
 
 def check(root: Node, reference: str, problems: Problems) -> None:
     """Report what does not fit, and mark it BROKEN so that lowering can check the rest."""
-    faults = []
-    for error in _validator(reference).iter_errors(root.value):
+    faults, mismatches = [], 0
+    for error in _validator(reference).errors(root.value):
         if error.instance is not BROKEN:
-            node = root
-            for step in error.absolute_path:
-                node = node.child(step)
-            faults.append((node, error))
+            faults.append((reduce(Node.child, error.absolute_path, root), error))
+            mismatches += error.validator not in ("additionalProperties", "required")
+            if mismatches > limits.REPORTED_ERRORS:
+                break
     strange: Any = [(n, e.schema) for n, e in faults if e.validator == "additionalProperties"]
     if sum(respell_keys(node, schema["properties"]) for node, schema in strange):
         check(root, reference, problems)  # what is under those keys is still unchecked
@@ -138,20 +99,12 @@ def check(root: Node, reference: str, problems: Problems) -> None:
             _report(node, error, problems)
 
 
-def _report(node: Node, error: ValidationError, problems: Problems) -> None:
+def _report(node: Node, error: "ValidationError", problems: Problems) -> None:
     schema: Any = error.schema
     if error.validator == "additionalProperties":
         for key in [key for key in node.value if key not in schema["properties"]]:
-            what, label = f"a key of {_title(node)}", node.key(key)
-            if (meant := _OTHER_TOOLS.get(fold(key))) in schema["properties"]:
-                fault = label.error(
-                    "unknown-key", f"{quoted(key)} is not {what}.", suggestion=meant
-                )
-            else:
-                fault = unknown(label, key, what, schema["properties"], code="unknown-key")
-            problems.add(fault)
-            if meant := fault.diagnostics[0].suggestion:
-                node.value.setdefault(meant, BROKEN)
+            with problems:
+                raise _unknown_key(node, key, schema["properties"])
     elif error.validator == "required":
         for key in [key for key in schema["required"] if key not in node.value]:
             node.value[key] = BROKEN
@@ -166,11 +119,22 @@ def _report(node: Node, error: ValidationError, problems: Problems) -> None:
         raise node.error("wrong-type", _mismatch(node, error))
 
 
+def _unknown_key(node: Node, key: str, known: Collection[str]) -> ModelError:
+    what, label = f"a key of {_title(node)}", node.key(key)
+    if (meant := _OTHER_TOOLS.get(fold(key))) in known:
+        fault = label.error("unknown-key", f"{quoted(key)} is not {what}.", suggestion=meant)
+    else:
+        fault = unknown(label, key, what, known, code="unknown-key")
+    if meant := fault.diagnostics[0].suggestion:
+        node.value.setdefault(meant, BROKEN)  # it is not missing as well
+    return fault
+
+
 def _title(node: Node) -> str:
     return node.path or "the model"
 
 
-def _mismatch(node: Node, error: ValidationError) -> str:
+def _mismatch(node: Node, error: "ValidationError") -> str:
     wanted: Any = error.validator_value
     if error.validator == "type":
         words = [word for kind, word in _TYPE_WORDS.items() if kind in wanted]

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any, get_args
 
 from uncertc.compiler.document import Node, quoted
+from uncertc.compiler.grammar import masked
 from uncertc.compiler.kinds import Language
 from uncertc.compiler.names import fold
 from uncertc.compiler.numbers import Numbers
 from uncertc.compiler.parameters import settable
-from uncertc.compiler.queries import Excerpt, masked
+from uncertc.compiler.queries import Excerpt
 from uncertc.runtime.errors import ModelError
 from uncertc.runtime.formulas import brief
 from uncertc.runtime.sensitivity.questions import Goal, Sensitivity

@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 
 from uncertc.compiler.discrete.variables import Variables
 from uncertc.compiler.document import Node, quoted
-from uncertc.compiler.grammar import Syntax, parse
+from uncertc.compiler.grammar import Syntax, masked, parse
 from uncertc.compiler.names import TRUTH_SPELLINGS, fold
 from uncertc.compiler.numbers import Numbers
 from uncertc.compiler.problems import Problems
 
 # With no declarations to check them against, `a<->b` would be read as the name `a<` implying b.
 _OPERATOR = re.compile(r"<-+>?|<=>|=>|--+>|[\u2190-\u21ff\u2227\u2228\u2295\u27f5-\u27fa^]|\\/|/\\")
-_LITERAL = re.compile("`[^`]*`")
 
 
 class Vocabulary:
@@ -25,7 +24,7 @@ class Vocabulary:
         self._variants: dict[str, Node] = {}  # where a second spelling first stands
 
     def read(self, node: Node, concluded: bool = False) -> Syntax:
-        if found := _OPERATOR.search(_LITERAL.sub(lambda name: " " * len(name[0]), node.value)):
+        if found := _OPERATOR.search(masked(node.value, " ")):
             message = (
                 f"{quoted(found[0])} is not an operator here. Use not, and, or, -> and ( ), with "
                 "backticks around a name that holds a sign."

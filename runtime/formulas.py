@@ -39,10 +39,10 @@ def evaluate(number: Number, field: Field) -> Any:
     """The value of `number`. Raises ArithmeticError where it has none."""
     if not isinstance(number, Formula):
         return field.constant(number)
+    if number.op == "parameter":
+        return field.values[number.name]
     args = [evaluate(arg, field) for arg in number.args]
     match number.op:
-        case "parameter":
-            return field.values[number.name]
         case "sum":
             return reduce(lambda a, b: field.bounded(a + b), args)
         case "product":
@@ -83,8 +83,10 @@ def product(a: Number, b: Number) -> Number:
 
 def remainder(*numbers: Number) -> Number:
     """One minus the sum of `numbers`."""
-    known = ONE - sum(n for n in numbers if not isinstance(n, Formula))
     open_ = [Formula("negative", (n,)) for n in numbers if isinstance(n, Formula)]
+    ratios = [n.as_integer_ratio() for n in numbers if not isinstance(n, Formula)]
+    whole = math.lcm(*{below for _, below in ratios})  # reduced once, not after each term
+    known = Fraction(whole - sum([above * (whole // below) for above, below in ratios]), whole)
     return Formula("sum", (known, *open_)) if open_ else known
 
 
@@ -143,7 +145,10 @@ def _bits(value: Fraction) -> int:
 
 def _refuse_beyond(bits: Fraction | int) -> None:
     if bits > limits.NUMBER_BITS:
-        raise OverflowError(f"it needs more than the limit of {limits.NUMBER_BITS:,} bits")
+        raise OverflowError(
+            f"it needs more than the limit of {limits.NUMBER_BITS:,} bits. Use a smaller power, or "
+            "write a rounded value"
+        )
 
 
 def cause_of(error: ArithmeticError) -> str:

@@ -1,12 +1,12 @@
 """A model's parameters, and their values in one call."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
-from uncertc.runtime.errors import Diagnostic, ModelError, Place
+from uncertc.runtime.errors import Diagnostic, ModelError, Place, first_few
 from uncertc.runtime.formulas import (
     Formula,
     Fractions,
@@ -16,6 +16,8 @@ from uncertc.runtime.formulas import (
     evaluate,
     parameters_in,
 )
+
+_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -74,13 +76,17 @@ class Binding:
     def moved(self, overrides: Mapping[str, Number]) -> "Binding":
         return Binding(self.parameters, self.bounds, {**self.overrides, **overrides})
 
-    def inputs(self, number: Number) -> dict[str, Parameter]:
-        """The parameters that `number` depends on, directly or through others."""
+    def inputs(self, number: Number, known: Container[str] = ()) -> dict[str, Parameter]:
+        """The parameters that `number` depends on, in order, as far back as those in `known`."""
+
+        def unknown(number: Number) -> list[str]:
+            return [name for name in parameters_in(number) if name not in known]
+
         needs: dict[str, list[str]] = {}
-        pending = parameters_in(number)
+        pending = unknown(number)
         while pending:
             if (name := pending.pop()) not in needs:
-                needs[name] = parameters_in(self.definition(name))
+                needs[name] = unknown(self.definition(name))
                 pending += needs[name]
         return {name: self.parameters[name] for name in TopologicalSorter(needs).static_order()}
 
@@ -107,7 +113,7 @@ class Binding:
 
     def when(self, formula: Number) -> str:
         values = [f"{name} = {brief(self.values[name])}" for name in parameters_in(formula)]
-        return f" when {', '.join(values)}" if values else ""
+        return f" when {first_few(values, _SHOWN)}" if values else ""
 
 
 def out_of_bounds(noun: str, low: Fraction, high: Fraction | None, found: str) -> str:

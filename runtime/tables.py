@@ -25,7 +25,7 @@ class Table:
     cells: Sequence[Cell]
     layout: Array
     width: int
-    decimals: Array  # the text cells as rescaled floats; NaN in the place of every other cell
+    decimals: Array  # text cells as rescaled floats, 0 for cells left out, and NaN for the others
 
     @classmethod
     def of(cls, cells: Sequence[Number], layout: Array | None = None) -> "Table":
@@ -38,7 +38,7 @@ class Table:
 
     @cached_property
     def numbers(self) -> dict[int, Number]:
-        """The cells that are not text, by position."""
+        """The cells that `decimals` lacks, by position."""
         positions = np.flatnonzero(np.isnan(self.decimals)).tolist()
         return {i: cell for i in positions if not isinstance(cell := self.cells[i], str)}
 

@@ -1,18 +1,18 @@
 """Lowering each variable's distribution, and the tables of utilities."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
 
-from uncertc.compiler.discrete.keys import entries_by_case
+from uncertc.compiler.discrete.keys import entries_by_case, require_room, shape_of
 from uncertc.compiler.discrete.readings import is_single, normal_entries
-from uncertc.compiler.discrete.rows import Rows
+from uncertc.compiler.discrete.rows import Rows, Shared
 from uncertc.compiler.discrete.variables import Variables
 from uncertc.compiler.document import Node, quoted
 from uncertc.compiler.numbers import Numbers
 from uncertc.compiler.problems import Problems, each
-from uncertc.runtime import limits
 from uncertc.runtime.discrete.model import (
     Conditional,
     Deterministic,
@@ -35,17 +35,17 @@ T = TypeVar("T")
 class Distributions:
     def __init__(self, variables: Variables, numbers: Numbers, problems: Problems) -> None:
         self.variables, self.numbers, self.problems = variables, numbers, problems
-        self.at_first_step = False
+        self._shared, self.at_first_step = Shared(numbers, problems), False
         self.parents: dict[int, tuple[int, ...]] = {}  # known even where a table is faulty
 
     def distribution(self, v: int, entry: Node) -> Distribution:
         found = self._distribution(v, entry)
-        self._require_discrete(found.parents, entry.get("given") or entry.label)
+        self._require_discrete(found.parents, entry)
         return found
 
     def utility(self, entry: Node) -> Utility:
         given, node = self._given(entry.get("given")), entry["table"]
-        self._require_discrete(given, entry.get("given") or entry.label)
+        self._require_discrete(given, entry)
         name = str(entry.step)
         if not given:
             return Utility(name, (), Table.of([self.numbers.number(node)], np.array(0)))
@@ -57,26 +57,28 @@ class Distributions:
             return Utility(name, given, Table.of(cells, layout))
         raise ModelError
 
-    def _require_discrete(self, parents: tuple[int, ...], node: Node) -> None:
-        for parent in (self.variables[p] for p in parents):
+    def _require_discrete(self, parents: tuple[int, ...], entry: Node) -> None:
+        for parent in map(self.variables.__getitem__, parents):
             if parent.normals:
-                message = f"{parent.name} is a continuous reading, which can have no children."
-                raise node.error(
-                    "bad-distribution", f"{message} Give it `states` and `cuts` instead."
+                message = (
+                    f"{parent.name} is a continuous reading, which can have no children. Give it "
+                    "`states` and `cuts` instead."
                 )
+                raise (entry.get("given") or entry.label).error("bad-distribution", message)
 
     def _normal(self, v: int, given: tuple[int, ...], node: Node) -> Conditional:
         """Its parents settle its state, which is the number of one of its normal distributions."""
         name, count = self.variables[v].name, len(self.variables[v].states)
+        title = f"The table of {name}"
         offset = count - len(normal_entries(node)) if self.at_first_step else 0
         if is_single(node):
-            chosen = np.zeros([len(self.variables[p].states) for p in given], int)
+            chosen = np.zeros(shape_of(node, given, self.variables, count, title), int)
         elif not given:
             raise node.error(
                 "bad-distribution", f"{name} has no `given`, so it needs one {{mean, sd}}."
             )
         else:
-            chosen = entries_by_case(node, given, self.variables, count, f"The table of {name}")
+            chosen = entries_by_case(node, given, self.variables, count, title)
         return _deterministic(given, chosen + offset, count)
 
     def _equals(self, v: int, given: tuple[int, ...], node: Node) -> Deterministic:
@@ -109,7 +111,7 @@ class Distributions:
             self.problems.add(error)
             self._rows(v, entry.get("table") or Node([]))  # they can be checked without parents
             raise
-        forms = [form for form in FORMS if entry.get(form)]
+        forms = [form for form in FORMS if form in entry.value and entry[form]]
         if len(forms) != 1:
             found = f"has both {forms[0]} and {forms[1]}" if forms else "has no distribution"
             raise entry.label.error(
@@ -153,6 +155,10 @@ class Distributions:
         return implied
 
     def _given(self, node: Node | None) -> tuple[int, ...]:
+        with suppress(KeyError, TypeError):  # unless every name is spelt as it is declared
+            found = tuple(map(self.variables.names.exact.__getitem__, node.value if node else ()))
+            if len(set(found)) == len(found):
+                return found
         parents: dict[int, None] = {}
         for name, parent in each(lambda name: (name, self.variables.names.index(name)), node or ()):
             if parent in parents:
@@ -165,17 +171,23 @@ class Distributions:
     def _conditional(self, v: int, given: tuple[int, ...], node: Node) -> Conditional:
         name, states = self.variables[v].name, self.variables.states(v)
         width = len(states.names)
+        title = f"The table of {name}"
         if not given:
-            rows = Rows(width, self.numbers, self.problems)
-            rows.add(node, states, f"The row of {name}")
+            rows = Rows(width, self._shared)
+            if not rows.add_plain(node.value):
+                rows.add(node, states, f"The row of {name}")
             return Conditional((), rows.table(np.arange(width)))
         rows = self._rows(v, node)
-        entries = entries_by_case(node, given, self.variables, width, f"The table of {name}")
-        return Conditional(given, rows.table(entries[..., None] * width + np.arange(width)))
+        entries = entries_by_case(node, given, self.variables, width, title)
+        written = np.arange(len(node.value) * width)
+        if isinstance(node.value, list):
+            return Conditional(given, rows.table(written.reshape(*entries.shape, width)))
+        return Conditional(given, rows.table(written.reshape(-1, width).take(entries, axis=0)))
 
     def _rows(self, v: int, table: Node) -> Rows:
         name, states = self.variables[v].name, self.variables.states(v)
-        rows = Rows(len(states.names), self.numbers, self.problems)
+        rows = Rows(len(states.names), self._shared)
+        require_room(table, len(table.value) * rows.width, self.variables, f"The table of {name}")
         for step in table.steps:
             if not rows.add_plain(table.value[step]):
                 with self.problems:
@@ -198,12 +210,12 @@ class Distributions:
         if "states" not in section[name]:  # true and false would stand in falling order
             message = f"`noisy_max` needs the `states` of {name}, from the lowest up."
             raise node.label.error("bad-distribution", f"{message} A Boolean can use `noisy_or`.")
-        if count**2 > limits.TABLE_CELLS:
-            message = f"Each cause of {name} would take {count**2:,} cells, and the limit is"
-            raise node.label.error("too-large", f"{message} {limits.TABLE_CELLS:,}.")
+        require_room(node, count**2, self.variables, f"Each cause of {name}")
+        require_room(node, cells := count * len(node["causes"].value), self.variables, name)
+        self.variables.cells += cells
 
         def row(entry: Node) -> tuple[Number, ...]:
-            rows = Rows(count, self.numbers, self.problems)
+            rows = Rows(count, self._shared)
             title = "The leak" if entry.parent is node else f"Row {quoted(str(entry.step))}"
             rows.add(entry, states, f"{title} of {name}")
             return tuple(rows.table(np.arange(count)).exact)

@@ -4,7 +4,7 @@ import numpy as np
 
 from uncertc.compiler.discrete.keys import entries_by_case
 from uncertc.compiler.discrete.language import DiscreteLanguage
-from uncertc.compiler.discrete.rows import Rows
+from uncertc.compiler.discrete.rows import Rows, Shared
 from uncertc.compiler.discrete.variables import Variables
 from uncertc.compiler.document import Node
 from uncertc.compiler.grammar import parse
@@ -44,10 +44,9 @@ def _table(node: Node, variables: Variables, numbers: Numbers, problems: Problem
                     numbers.probability(cell)
         raise
     repeats = np.bincount(entries.ravel(), minlength=len(cells))
-    rows = Rows(len(cells), numbers, problems)
-    rows.add_cells(
-        cells, node.label, "The joint table", () if (repeats == 1).all() else repeats.tolist()
-    )
+    rows = Rows(len(cells), Shared(numbers, problems))
+    counts = () if (repeats == 1).all() else repeats.tolist()
+    rows.add_cells(dict(enumerate(cells)), node.label, "The joint table", counts)
     return JointTable(variables.all(), rows.table(entries))
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -15,21 +16,39 @@ from uncertc.runtime import limits
 from uncertc.runtime.tables import Array
 
 _SHOWN = 3
+_ADVICE = "Use fewer states, or a network of smaller tables, `noisy_or`, `noisy_max` and `is`."
+
+
+def shape_of(
+    table: Node, scope: Sequence[int], variables: Variables, width: int, title: str
+) -> list[int]:
+    """The axes of a table over `scope`, whose cells are counted against the model's limit."""
+    if len(scope) > limits.PARENTS:
+        message = f"{title} is over {len(scope):,} variables, and the limit is {limits.PARENTS}."
+        raise table.label.error("too-large", f"{message} {_ADVICE}")
+    shape = [len(variables[v].states) for v in scope]
+    require_room(table, cells := math.prod(shape) * width, variables, title)
+    variables.cells += cells
+    return shape
+
+
+def require_room(table: Node, cells: int, variables: Variables, title: str) -> None:
+    """A few wildcards can stand for any number of cells, so the limit is on all tables together."""
+    if variables.cells + cells > limits.TABLE_CELLS:
+        before = f", beside {variables.cells:,} in those before it" * (cells <= limits.TABLE_CELLS)
+        message = (
+            f"{title} would have {cells:,} cells{before}, and the limit for a model is "
+            f"{limits.TABLE_CELLS:,}. {_ADVICE}"
+        )
+        raise table.label.error("too-large", message)
 
 
 def entries_by_case(
     table: Node, scope: Sequence[int], variables: Variables, width: int, title: str
 ) -> Array:
     """An array with an axis for each variable of `scope`, holding positions in `table`."""
-    states = [variables[v].states for v in scope]
-    shape = [len(names) for names in states]
+    shape = shape_of(table, scope, variables, width, title)
     cases = math.prod(shape)
-    if cases * width > limits.TABLE_CELLS or len(scope) > limits.PARENTS:
-        message = (
-            f"{title} would have {cases * width:,} cells over {len(scope)} variables. The limits "
-            f"are {limits.TABLE_CELLS:,} and {limits.PARENTS}."
-        )
-        raise table.label.error("too-large", message)
     if isinstance(table.value, list):
         if len(table.value) != cases:
             names = ", ".join(variables[v].name for v in scope)
@@ -40,6 +59,7 @@ def entries_by_case(
             raise table.label.error("row-length", message + decimal_comma_hint(table))
         return np.arange(cases).reshape(shape)
     if len(table.value) == cases:  # the usual large table: every key written out in full
+        states = [variables[v].states for v in scope]
         position = {key: i for i, key in enumerate(table.value)}
         found = [position.pop(key, -1) for key in map(", ".join, product(*states))]
         if not position:
@@ -65,9 +85,8 @@ def _by_patterns(table: Node, scope: Sequence[int], variables: Variables, title:
         with problems:
             pattern = _pattern(table.key(key), scope, variables)
             if (earlier := entries[pattern].max()) >= 0:
-                covered = np.zeros(entries.shape, bool)
-                covered[pattern] = True
-                case = spelt(np.argwhere(covered & (entries == earlier))[0])
+                within = iter(_first(entries[pattern] == earlier, 1)[0])
+                case = spelt([next(within) if isinstance(s, slice) else s for s in pattern])
                 message = (
                     f"The keys {quoted(keys[earlier])} and {quoted(key)} overlap: both cover "
                     f"{case}."
@@ -75,12 +94,12 @@ def _by_patterns(table: Node, scope: Sequence[int], variables: Variables, title:
                 raise table.key(key).error("overlapping-rows", message)
             entries[pattern] = i
     problems.stop_if_any()
-    missing = np.flatnonzero(entries < 0)
+    missing = entries < 0
     if otherwise is not None:
-        entries.flat[missing] = otherwise
-    elif len(missing):
-        shown = [spelt(np.unravel_index(case, entries.shape)) for case in missing[:_SHOWN]]
-        more = f" and {len(missing) - _SHOWN:,} more" if len(missing) > _SHOWN else ""
+        np.putmask(entries, missing, otherwise)
+    elif count := np.count_nonzero(missing):
+        shown = list(map(spelt, _first(missing, _SHOWN)))
+        more = f" and {count - _SHOWN:,} more" if count > _SHOWN else ""
         names = ", ".join(variables[v].name for v in scope)
         message = (
             f"{title} has no row for {', '.join(shown)}{more} (states of {names}). Add what is "
@@ -88,6 +107,10 @@ def _by_patterns(table: Node, scope: Sequence[int], variables: Variables, title:
         )
         raise table.label.error("missing-row", message)
     return entries
+
+
+def _first(chosen: Array, count: int) -> list[tuple[Any, ...]]:
+    return [np.unravel_index(i, chosen.shape) for i in np.flatnonzero(chosen)[:count]]
 
 
 def _pattern(key: Node, scope: Sequence[int], variables: Variables) -> tuple[int | slice, ...]:

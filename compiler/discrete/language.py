@@ -66,7 +66,9 @@ class DiscreteLanguage(Language):
         )
         if len(allowed) == 1:
             return Finding(v, allowed[0], variable.name, variable.states[allowed[0]])
-        mask = [ONE if state in allowed else ZERO for state in range(len(variable.states))]
+        mask = [ZERO] * len(variable.states)
+        for state in allowed:
+            mask[state] = ONE
         return Finding(v, Table.of(mask), variable.name, [variable.states[s] for s in allowed])
 
     def _measured(self, v: int, node: Node, numbers: Numbers) -> Measured:

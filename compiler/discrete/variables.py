@@ -29,6 +29,7 @@ class Variables:
         self.entries = [(section, name) for section in sections for name in section.value]
         self.names = Names([name for _, name in self.entries], what)
         self._declared: dict[int, tuple[Variable, Names]] = {}
+        self.cells = 0  # in the tables over them so far
         firsts: dict[str, int] = {}
         for v, (section, name) in enumerate(self.entries):
             with problems:
@@ -119,9 +120,9 @@ class Variables:
         return Proposition("is", variable=v, state=variable.truth)
 
     def _entry(self, v: int) -> tuple[Variable, Names]:
-        if v not in self._declared:
+        if (declared := self._declared.get(v)) is None:
             raise ModelError
-        return self._declared[v]
+        return declared
 
 
 def _variable(name: str, entry: Node, numbers: Numbers) -> Variable:
@@ -137,6 +138,8 @@ def _variable(name: str, entry: Node, numbers: Numbers) -> Variable:
 def _states(node: Node | None) -> tuple[str, ...]:
     if node is None:
         return _BOOLEAN
+    if set(map(type, node.value)) == {str} and len(set(node.value)) == len(node.value):
+        return tuple(node.value)
     states: dict[str, None] = {}
     for state in node:
         if state.value in states:

@@ -3,13 +3,14 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from uncertc.compiler.document import Source
 from uncertc.compiler.names import fold
 from uncertc.runtime import limits
 from uncertc.runtime.errors import ModelError, Place
 
+ROW_CHARACTERS = 4 << 20  # for limits.py: one line of a table
 SEPARATORS = ",\t;|"
 
 
@@ -56,6 +57,17 @@ class Header(NamedTuple):
             message += " If a comma here is a decimal comma, write a point in its place."
         place = line.cell_place(self.separator, len(self.names))
         raise ModelError.of("bad-table", message, place)
+
+
+def next_line(file: TextIO) -> str:
+    """The rest of this line. A file may have no line breaks, or no end."""
+    if len(line := file.readline(ROW_CHARACTERS + 1)) > ROW_CHARACTERS:
+        message = (
+            f"A line is longer than the limit of {ROW_CHARACTERS:,} characters. A table has one "
+            "row on each line."
+        )
+        raise ModelError.of("too-large", message, Place(str(file.name)))
+    return line
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -165,4 +177,4 @@ def _cells(count: int) -> str:
     return f"{count} cell{'s' * (count != 1)}"
 
 
-_AFTER_QUOTE = {s: re.compile(rf'("(?:[^"]|"")*+") *(?=[{s}]|$)') for s in SEPARATORS}
+_AFTER_QUOTE = {s: re.compile(rf'(?<!")("(?:[^"]|"")*+") *(?=[{s}]|$)') for s in SEPARATORS}

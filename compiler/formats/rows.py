@@ -82,7 +82,7 @@ class Rows:
         lines, starts = self._lines, self._starts
         while True:
             if starts[-1] == len(lines):
-                if not (more := rest.readline()):
+                if not (more := delimited.next_line(rest)):
                     return
                 lines.append(more.removesuffix("\n"))
             starts[-1] += 1

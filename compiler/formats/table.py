@@ -91,7 +91,8 @@ def _guarded(path: Path, blocks: Iterator[Block]) -> Iterator[Block]:
 
 
 def _from_text(path: Path, file: TextIO, known: Callable[[str], bool]) -> Table:
-    lines = (Line(str(path), n, text.rstrip("\n")) for n, text in enumerate(file, 1))
+    texts = iter(partial(delimited.next_line, file), "")
+    lines = (Line(str(path), n, text.rstrip("\n")) for n, text in enumerate(texts, 1))
     above: list[Line] = []
     header, read = delimited.find_header(lines, known, above.append, limits.LINES_ABOVE)
     if header is None:
@@ -107,7 +108,7 @@ def _from_text(path: Path, file: TextIO, known: Callable[[str], bool]) -> Table:
 
 
 def _text_blocks(file: TextIO, header: Header, number: int, text: str) -> Iterator[Block]:
-    while text := text + file.read(BLOCK_CHARACTERS) + file.readline():
+    while text := text + file.read(BLOCK_CHARACTERS) + delimited.next_line(file):
         rows = Rows(header, number, text)
         frame = rows.plain()
         block = _block(rows.careful(file) if frame is None else frame, rows.place, rows.faults)

@@ -7,11 +7,21 @@ from typing import Any
 
 import yaml
 
-from uncertc.compiler.document import BROKEN, Map, Node, Seq, Source, quoted, too_large
+from uncertc.compiler.document import (
+    BROKEN,
+    DOCUMENT_VALUES,
+    Map,
+    Node,
+    Seq,
+    Source,
+    quoted,
+    too_large,
+)
 from uncertc.compiler.problems import Problems
 from uncertc.runtime import limits
 from uncertc.runtime.errors import Code, ModelError
 
+_VALUE_CHARACTERS = 16  # an alias repeats the work on a long expression, so that counts as several
 _STAR_KEY = "YAML reads a leading * as an alias. Write any in its place, or put the key in quotes."
 _ODD_SPACE = r"[\xa0\u2000-\u200a\u202f\u3000]"
 _PASTED = re.compile(
@@ -81,9 +91,9 @@ class _Builder:
         self._next: Callable[[], Any] = parser.get_event
         if not source.text.isascii() and re.search(_ODD_SPACE, source.text):
             self._next = lambda: _trimmed(parser.get_event(), source)
-        self._source, self._problems = source, problems
+        self._source, self._problems, self._peek = source, problems, parser.peek_event
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # with their sizes and heights
-        self._values = self._merged = self._deepest = 0
+        self._values = self._deepest = 0
 
     def document(self) -> Node:
         self._next()
@@ -105,35 +115,42 @@ class _Builder:
             raise self._source.error(code, message, _mark(event))
         return BROKEN
 
+    def _entry(self, event: Any, depth: int) -> Any:
+        """`_value`, with a short cut for plain text, which is most of a file."""
+        plain = type(event) is yaml.ScalarEvent and not (event.anchor or event.tag)
+        if plain and event.value and self._values < DOCUMENT_VALUES:
+            self._values += 1
+            return event.value
+        return self._value(event, depth)
+
     def _value(self, event: Any, depth: int) -> Any:
         kind = type(event)
         if kind is yaml.AliasEvent:
             return self._alias(event, depth)
         before, deepest, self._deepest = self._values, self._deepest, 0
         self._count(1, depth, event)
-        if kind is yaml.ScalarEvent:
-            value = event.value
-            if _is_empty(event):
-                value = self._report("empty-value", f"A value is missing here. {_FILL}", event)
+        if kind is yaml.SequenceStartEvent:
+            value = self._sequence(event, depth + 1)
+        elif kind is yaml.MappingStartEvent:
+            value = self._mapping(event, depth + 1)
+        elif _is_empty(event):
+            value = self._report("empty-value", f"A value is missing here. {_FILL}", event)
         else:
-            value = (self._sequence if kind is yaml.SequenceStartEvent else self._mapping)(
-                event, depth + 1
-            )
+            value = event.value
         if event.tag is not None:
-            value = self._report(
-                "yaml-feature",
-                "Tags are not allowed. Put text that starts with ! in quotes.",
-                event,
-            )
+            message = "Tags are not allowed. Put text that starts with ! in quotes."
+            value = self._report("yaml-feature", message, event)
         if event.anchor is not None:
-            self._anchors[event.anchor] = value, self._values - before, self._deepest - depth
+            length = _mark(self._peek()) - _mark(event)
+            size = max(self._values - before, length // _VALUE_CHARACTERS)
+            self._anchors[event.anchor] = value, size, self._deepest - depth
         self._deepest = max(self._deepest, deepest)
         return value
 
     def _count(self, values: int, depth: int, event: Any) -> None:
         self._values += values
         self._deepest = max(self._deepest, depth)
-        if depth >= limits.NESTING or self._values > limits.DOCUMENT_VALUES:
+        if depth >= limits.NESTING or self._values > DOCUMENT_VALUES:
             raise self._source.error("too-large", too_large(depth), _mark(event))
 
     def _alias(self, event: Any, depth: int) -> Any:
@@ -146,13 +163,11 @@ class _Builder:
 
     def _sequence(self, start: Any, depth: int) -> Any:
         items, text = Seq(), self._source.text
-        event: Any
+        self._count(0, depth, start)
         while type(event := self._next()) is not yaml.SequenceEndEvent:
-            plain = type(event) is yaml.ScalarEvent and not (event.anchor or event.tag)
-            items.append(event.value if plain and event.value else self._value(event, depth))
+            items.append(self._entry(event, depth))
             items.marks.append(_mark(event))
-        self._count(len(items), depth, start)
-        if start.flow_style and "(" in text[_mark(start) : _mark(event)]:
+        if start.flow_style and text.find("(", _mark(start), _mark(event)) >= 0:
             for item, mark in zip(items, items.marks, strict=True):
                 if _is_cut_call(item) and text[mark] not in "'\"":
                     advice = "Put it in quotes, or write the list with one `- ` item a line."
@@ -162,10 +177,11 @@ class _Builder:
 
     def _mapping(self, start: Any, depth: int) -> Any:
         entries, value = Map(), None
+        self._count(0, depth, start)
         while type(key_event := self._next()) is not yaml.MappingEndEvent:
-            key, event = self._value(key_event, depth), self._next()
+            key, event = self._entry(key_event, depth), self._next()
             if not _is_empty(event) or not isinstance(key, str):
-                value = self._value(event, depth)
+                value = self._entry(event, depth)
             elif start.flow_style and ":" not in self._source.text[_end(key_event) : _end(event)]:
                 return self._split_mapping(key, key_event, value, depth)
             else:
@@ -182,7 +198,7 @@ class _Builder:
             else:
                 entries.put(key, value, _mark(key_event), _mark(event))
         merges = "<<" in entries and self._source.text.startswith("<<", entries.marks["<<"][0])
-        return self._merge(entries) if merges else entries
+        return self._merge(entries, start) if merges else entries
 
     def _split_mapping(self, key: str, key_event: Any, last: Any, depth: int) -> object:
         """Report a key with no colon in braces, and pass over the rest of them."""
@@ -206,7 +222,7 @@ class _Builder:
             self._count(1, depth + opened, event)
         return self._report(code, advice if code == "syntax" else _SPLIT + advice, key_event)
 
-    def _merge(self, own: Map) -> Any:
+    def _merge(self, own: Map, start: Any) -> Any:
         """`<<`: a mapping's own keys win, and then those of the earlier source."""
         merged, (_, mark) = own.pop("<<"), own.marks["<<"]
         sources = merged if isinstance(merged, list) else [merged]
@@ -215,10 +231,7 @@ class _Builder:
                 message = "<< takes a mapping, or a list of mappings."
                 self._problems.add(self._source.error("wrong-type", message, mark))
             return BROKEN
-        self._merged += sum(map(len, sources))
-        if self._merged > limits.ALIASED_ENTRIES:
-            message = f"Merge keys copy more than {limits.ALIASED_ENTRIES:,} entries."
-            raise self._source.error("too-large", message, mark)
+        self._count(sum(map(len, sources)), 0, start)
         result = Map()
         for source in sources:
             for key in [key for key in source if key not in result]:
