@@ -2,10 +2,12 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -17,11 +19,28 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 def kernel(function: F) -> F:
     """Keep a kernel's helpers in its own file: the cache does not notice a change to another."""
     njit: Any = numba.njit
-    try:
-        compiled: F = njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no cache folder can be written
-        compiled = njit(**_OPTIONS)(function)
-    return compiled
+    compiled = njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no cache folder can be written
+        compiled._cache = _Cache(function)  # as `cache=True` does, with no say in the class
+    return cast(F, compiled)
+
+
+class _Cache(FunctionCache):
+    """A cache that is damaged, unreadable or on a full disk costs only the time to compile."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        return self._tried(super().load_overload, sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        self._tried(super().save_overload, sig, data)
+
+    def _tried(self, action: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return action(*arguments)
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()  # the index is saved first, and may now name older code
+            return None
 
 
 _call: Any = np.frompyfunc(operator.call, 1, 1)

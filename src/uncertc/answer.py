@@ -45,6 +45,11 @@ class Answer:
             value = map_numbers(lambda number: _Unquoted(to_text(number, readable=True)), value)
         return f"Answer(query={self.query!r}, value={_abridged(value)!r}{stderr})"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the connection and the callback of the call that gave it."""
+        settings = self._settings._replace(cluster=None, announce=None)
+        return Answer, (self.query, self._result, settings, self._findings, self._components)
+
     def _repr_html_(self) -> str:
         from uncertc.report.notebook import answer_html
 

@@ -1,7 +1,7 @@
 """What a loaded model holds, and how it answers a query."""
 
 from collections.abc import Hashable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Unpack
 
 from uncertc.answer import Answer, Outcome
@@ -13,13 +13,14 @@ from uncertc.compiler.logs import Log
 from uncertc.compiler.names import Names
 from uncertc.compiler.numbers import Numbers
 from uncertc.compiler.pipeline import Compiled, Query
-from uncertc.options import Options, settings_for
+from uncertc.options import Options, log_notice, settings_for
 from uncertc.runtime.answers import Settings
 from uncertc.runtime.derivation.steps import Working
 from uncertc.runtime.errors import (
     Diagnostic,
     ModelError,
     NoAnswerError,
+    Place,
     QueryError,
     UncertcError,
     UsageError,
@@ -38,8 +39,11 @@ class Answering:
         self.title: str = compiled.title
         self.about: str = compiled.about
         self.warnings: tuple[Diagnostic, ...] = compiled.warnings
-        self._exact = Settings("exact", compiled.binding)
+        self._exact = Settings("exact", compiled.binding, announce=log_notice)
         self._reader = CallReader(compiled)
+        self._written: dict[Place, list[Query]] = {}  # an alias puts several in one place
+        for query in compiled.queries:
+            self._written.setdefault(query.place, []).append(query)
 
     def __repr__(self) -> str:
         return f"<uncertc {self.kind} model {self.title!r}>"
@@ -53,7 +57,7 @@ class Answering:
     @property
     def queries(self) -> tuple[Query, ...]:
         """The model's own queries or, if it has none, the default one of its kind."""
-        return self.compiled.queries or (self._query(None),)
+        return self.compiled.queries or (self._reader.default,)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
@@ -150,8 +154,8 @@ class Answering:
         """A network variable's parents, in the order of its table's axes."""
         from uncertc.runtime.discrete.views import parents
 
-        names = list(self.variables)
-        return tuple(names[p] for p in parents(self.runtime, self._variable(variable)))
+        found = parents(self.runtime, self._variable(variable))
+        return tuple(self.runtime.variables[p].name for p in found)
 
     def table(self, variable: str, **options: Unpack[Options]) -> Any:
         """P(variable | parents), with an axis for each parent and then one for the variable.
@@ -220,9 +224,13 @@ class Answering:
         components = self.compiled.language.components(asked.question)
         return Answer(asked.text, result, settings, findings, components)
 
+    @cached_property
+    def _names(self) -> Names:
+        return Names(list(self.variables), "a variable")
+
     def _variable(self, name: str) -> int:
         try:
-            return Names(list(self.variables), "a variable").index(from_python(name))
+            return self._names.index(from_python(name))
         except ModelError as error:
             raise QueryError(*error.diagnostics) from None
 
@@ -244,17 +252,19 @@ class Answering:
 
     def _query(self, query: str | Query | None) -> Query:
         if isinstance(query, Query):
-            if not any(query is own for own in self.queries):
+            alike = self._written.get(query.place, ()) if self._written else self.queries
+            if not any(query is own for own in alike):
                 raise UsageError.of(
                     "bad-option", "This query belongs to another model. Pass its text."
                 )
             return query
-        text = self.compiled.language.default_query if query is None else query
-        if not isinstance(text, str):
+        if query is None:
+            return self._reader.default
+        if not isinstance(query, str):
             raise UsageError.of(
                 "bad-option", "A query is text, such as 'P(X)'. solve_all answers several."
             )
-        return self._reader.query(text)
+        return self._reader.query(query)
 
 
 def _values(findings: Mapping[Hashable, Finding]) -> dict[Any, Any]:

@@ -20,6 +20,18 @@ class CallReader:
         self._compiled = compiled
         self._queries: dict[str, Query] = {}
         self._findings: dict[tuple[Any, Any], Finding] = {}
+        self._default: list[Query] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what is remembered, to which another thread may be adding."""
+        return CallReader, (self._compiled,), {"_default": self._default[:1]}
+
+    @property
+    def default(self) -> Query:
+        """The query of the model's kind. Every thread gets the same object."""
+        if not self._default:
+            self._default.append(self.query(self._compiled.language.default_query))
+        return self._default[0]
 
     def query(self, text: str) -> Query:
         if (known := self._queries.get(text)) is None:

@@ -5,6 +5,8 @@ import logging
 import os
 import pickle
 import re
+import signal
+import sys
 import threading
 import time
 import warnings
@@ -15,6 +17,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache, lru_cache
 from importlib import import_module
 from importlib.util import find_spec
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 import uncertc
@@ -145,7 +148,7 @@ def _local() -> Iterator[Any]:
     distributed = import_module("distributed")
     unserved = {"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
     routes: Any = {f"distributed.{part}.http.routes": [] for part in ("scheduler", "worker")}
-    with import_module("dask").config.set(routes):
+    with import_module("dask").config.set(routes), _shielding_children():
         cluster = distributed.LocalCluster(
             n_workers=cores(),
             threads_per_worker=1,
@@ -157,6 +160,20 @@ def _local() -> Iterator[Any]:
         )
     with cluster:
         yield cluster
+
+
+@contextmanager
+def _shielding_children() -> Iterator[None]:
+    """Ctrl-C reaches every process of a terminal. Workers inherit a mask, and end with this one."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # now, since starting it clears the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager

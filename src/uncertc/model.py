@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from uncertc import models
 from uncertc.answering import Answering
 from uncertc.compiler.pipeline import Query, compile_model
-from uncertc.options import Options, fresh_seed
+from uncertc.options import Options, seeded
 from uncertc.runtime.derivation.steps import Working
 from uncertc.runtime.errors import (
     Diagnostic,
@@ -73,7 +73,7 @@ class Model(Answering):
         from uncertc.report.page import page
 
         self._read_once(options)
-        options["seed"] = options.get("seed") or 0
+        options = seeded(options, 0)
         asked = _listed(queries) or self.queries
         derived = [(query, self.explain(query, evidence, **options)) for query in asked]
         return page(self, derived, evidence, options)
@@ -225,8 +225,7 @@ class Model(Answering):
 
         if options.get("data") is not None:
             raise UsageError.of("bad-option", "score takes no `data`: its cases are the log.")
-        if options and options.get("seed") is None:
-            options["seed"] = fresh_seed()  # one for all cases
+        options = options and seeded(options)
         texts = _listed(queries) or self.queries
         calls = [self.prepare(text, evidence, options) for text in texts]
         asked, given = [call[1:] for call in calls], {} if evidence is None else evidence

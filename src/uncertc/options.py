@@ -30,7 +30,7 @@ class Options(TypedDict, total=False):
     threads: int | None
     memory: int | str | None  # bytes, or text such as 500MB
     cluster: Any  # a scheduler's address, "local", or a dask client
-    announce: Callable[[str], None] | None
+    announce: Callable[[str], None] | None  # is told of long work; by default it is logged
 
 
 def settings_for(binding: Binding, options: Options, logged: Mapping[str, str]) -> Settings:
@@ -69,7 +69,21 @@ def _names(free: Any) -> list[str]:
     )
 
 
-def fresh_seed() -> int:
+def seeded(options: Options, seed: int | None = None) -> Options:
+    """With one seed for all the queries of a job, by default a new one."""
+    if options.get("seed") is not None:
+        return options
+    return options | Options(seed=_fresh_seed() if seed is None else seed)
+
+
+def log_notice(text: str) -> None:
+    """Unless logging is set up otherwise, it goes to standard error."""
+    import logging
+
+    logging.getLogger("uncertc").warning("%s", text)
+
+
+def _fresh_seed() -> int:
     return int.from_bytes(os.urandom(4))
 
 
@@ -88,7 +102,7 @@ def _sampling(options: Options) -> tuple[int, int, Sampler | None]:
         require_choice(sampler, "a sampler", get_args(Sampler))
     _require_whole("samples", samples, 1)
     _require_whole("seed", seed, 0)
-    seed = fresh_seed() if seed is None else int(seed)
+    seed = _fresh_seed() if seed is None else int(seed)
     return int(samples or DEFAULT_SAMPLES), seed, sampler
 
 
@@ -104,7 +118,7 @@ def _means(options: Options) -> dict[str, Any]:
         "threads": threads and int(threads),
         "memory": None if memory is None else _bytes(memory),
         "cluster": cluster,
-        "announce": options.get("announce"),
+        "announce": options.get("announce", log_notice),
     }
 
 

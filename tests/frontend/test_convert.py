@@ -196,10 +196,8 @@ def test_the_input_as_the_output(tmp_path):
     path = tmp_path / "model.yaml"
     network(A={"p": "0.5"}, B=child("A", "0.9", "0.1")).convert(path)
     before = path.read_bytes()
-    assert run(path, path, "--order", "B").exit_code == 1
+    assert run(path, path, "--order", "B,A").exit_code == 2
     assert path.read_bytes() == before
-    assert run(path, path, "--order", "B,A").exit_code == 0
-    assert uncertc.load(path).parents("A") == ("B",)
     assert list(tmp_path.iterdir()) == [path]
 
 

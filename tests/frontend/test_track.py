@@ -245,13 +245,13 @@ def agent():
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_ctrl_c_ends_cleanly(agent):
     agent.send_signal(signal.SIGINT)
-    assert (agent.stderr.read().strip(), agent.wait()) == (b"", 130)
+    assert (agent.stderr.read().strip(), agent.wait()) == (b"", -signal.SIGINT)
 
 
 def test_a_closed_pipe_ends_cleanly(agent):
     agent.stdout.close()
     agent.stdin.write(b"true\n")
-    assert (agent.stderr.read(), agent.wait()) == (b"", 1)
+    assert (agent.stderr.read(), agent.wait()) == (b"", 141)
 
 
 def test_an_input_that_no_line_can_supply_ends_the_run_unless_it_has_a_default():

@@ -1,40 +1,34 @@
-"""The `uncertc` command."""
+"""The `uncertc` command. Nothing slow is imported before the process can be interrupted cleanly."""
 
 import gc
-import io
 import sys
-from contextlib import suppress
+from typing import Any
 
-# Importing each of these adds its commands.
-from uncertc.cli import commands, comparing, converting, drawing, explaining, fitting, scoring  # noqa: F401
-from uncertc.cli.app import app
-
-# In the order in which a model is usually met, whichever module adds them.
-_ORDER = [
-    "new",
-    "solve",
-    "check",
-    "test",
-    "explain",
-    "draw",
-    "score",
-    "track",
-    "fit",
-    "diff",
-    "convert",
-    "schema",
-]
-app.registered_commands.sort(key=lambda each: _ORDER.index(getattr(each.callback, "__name__", "")))
+from uncertc.cli import process
 
 
 def main() -> None:
-    gc.freeze()  # the imports are here to stay, so collections need not walk them
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    process.prepare_streams()
+    process.end_on_ctrl_c()
+    gc.disable()  # what is imported is here to stay, so collections need not walk it
+    from uncertc.cli.application import application
+
+    app = application(*sys.argv[1:2])
+    gc.freeze()
+    gc.enable()
     try:
         app(prog_name="uncertc")
     except OSError as error:  # reading has diagnostics of its own, so this is the output
-        with suppress(OSError):
-            sys.stdout.close()  # or Python would try to write it again on the way out
-        sys.exit(f"error: the output cannot be written: {error.strerror}.")
+        sys.exit(f"error: the output cannot be written: {error.strerror or error}.")
+    finally:
+        process.finish_output()
+        gc.freeze()  # or the last collection would walk all of sympy, polars and numba
+
+
+def __getattr__(name: str) -> Any:
+    """`app` is the typer application with every command, for running it inside another process."""
+    if name != "app":
+        raise AttributeError(name)
+    from uncertc.cli.application import application
+
+    return application()

@@ -1,143 +1,157 @@
 """The options that commands share, and reading them."""
 
-import sys
+import os
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
 import uncertc
-from uncertc.cli.output import complain
+from uncertc.cli.command import Group
+from uncertc.cli.output import complain, tell
 from uncertc.compiler.document import quoted
 from uncertc.compiler.logs import Log
-from uncertc.options import Options, fresh_seed
+from uncertc.options import Options
+from uncertc.runtime.answers import DEFAULT_SAMPLES
 from uncertc.runtime.errors import Diagnostic, UsageError
 
 _SYMBOLIC, _SAMPLING, _LARGE = "Symbolic answers", "Sampling", "Large jobs"
 
-ModelFile = Annotated[
-    str,
-    typer.Argument(
-        metavar="MODEL", help="A model: YAML, or another tool's format.", show_default=False
-    ),
-]
-ModelFiles = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="MODEL...", help="Models: YAML, or other tools' formats.", show_default=False
-    ),
-]
+
+def argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help, show_default=False)
+
+
+def option(usage: str, help: str, panel: str | None = None, **more: Any) -> Any:
+    """`usage` is its spellings and then the name of any value, as in `--query -q QUERY`."""
+    names = usage.split()
+    metavar = None if names[-1].startswith("-") else names.pop()
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, **more)
+
+
+def naming(usage: str, help: str, panel: str | None = None) -> Any:
+    """An option that names parts of a model. Bytes that the locale cannot read are UTF-8."""
+
+    def text(given: str) -> str:
+        return given.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+
+    return option(usage, help, panel, parser=text)
+
+
+ModelFile = Annotated[str, argument("MODEL", "A model: YAML, or another tool's format.")]
+ModelFiles = Annotated[list[str], argument("MODEL...", "Models: YAML, or other tools' formats.")]
 Queries = Annotated[
     list[str] | None,
-    typer.Option("--query", "-q", metavar="QUERY", help="Ask this instead of the file's queries."),
-]
-Evidence = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--evidence",
-        "-e",
-        metavar="NAME=VALUE",
-        help="Observe a state, or a,b,c: one of them, or one a step. NAME=null retracts.",
-    ),
+    naming("--query -q QUERY", "Ask this, such as P(X), and not the file's queries. Repeatable."),
 ]
 DataFile = Annotated[
-    str | None,
-    typer.Option("--data", metavar="FILE", help="A log with one step a row: CSV, TSV or Parquet."),
+    str | None, option("--data FILE", "A log with one step a row: CSV, TSV or Parquet.")
 ]
-MethodName = Annotated[
-    str | None,
-    typer.Option(
-        "--method", "-m", metavar="METHOD", help="exact (the default), symbolic or sample."
-    ),
+IdColumn = Annotated[
+    str | None, naming("--id COLUMN", "The column that separates sequences; `id` by default.")
 ]
-Assignments = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Give a parameter another value."),
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
-Free = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--free",
-        metavar="NAME",
-        help="Keep only these parameters as symbols.",
-        rich_help_panel=_SYMBOLIC,
-    ),
-]
-Fractions = Annotated[
-    bool,
-    typer.Option(
-        "--fractions", help="Fix all parameters, and give exact numbers.", rich_help_panel=_SYMBOLIC
-    ),
-]
-Samples = Annotated[
-    str | None,
-    typer.Option(
-        metavar="N", help="How many to draw; 100,000 by default.", rich_help_panel=_SAMPLING
-    ),
-]
-Seed = Annotated[
-    int | None, typer.Option(metavar="N", help="Repeat a run exactly.", rich_help_panel=_SAMPLING)
-]
-SamplerName = Annotated[
-    str | None,
-    typer.Option(
-        "--sampler",
-        metavar="NAME",
-        help="forward, rejection, weighting (the default under evidence) or gibbs.",
-        rich_help_panel=_SAMPLING,
-    ),
-]
+AsJson = Annotated[bool, option("--json", "Print JSON, for scripts.")]
 Threads = Annotated[
-    int | None,
-    typer.Option(metavar="N", help="One for each core by default.", rich_help_panel=_LARGE),
+    int | None, option("--threads N", "How many cores to use; all of them by default.", _LARGE)
 ]
 Memory = Annotated[
     str | None,
-    typer.Option(
-        metavar="SIZE",
-        help="The most that a plan may use, such as 2GB; half of what is available by default.",
-        rich_help_panel=_LARGE,
-    ),
-]
-ClusterAddress = Annotated[
-    str | None,
-    typer.Option(
-        "--cluster",
-        metavar="ADDRESS",
-        help="Spread the work over this dask scheduler's workers; `local` starts some here.",
-        rich_help_panel=_LARGE,
+    option(
+        "--memory SIZE",
+        "The most that a plan may use, such as 2GB; half of what is available by default.",
+        _LARGE,
     ),
 ]
 
 
-def means(threads: int | None, memory: str | None, cluster: str | None) -> Options:
-    announce = partial(print, file=sys.stderr, flush=True)
-    return Options(threads=threads, memory=memory, cluster=cluster, announce=announce)
+def _evidence(
+    evidence: Annotated[
+        list[str] | None,
+        naming(
+            "--evidence -e NAME=VALUE",
+            "Observe a state or a number. NAME=a,b means either state or, in a model with steps, "
+            "one a step. NAME=null retracts the file's evidence. Repeatable.",
+        ),
+    ] = None,
+) -> dict[str, str]:
+    return pairs(evidence, "-e")
 
 
-def options(
-    method: Any,
-    assignments: Sequence[str] | None,
-    free: Sequence[str] | None,
-    fractions: bool,
-    samples: str | None,
-    seed: int | None,
-    sampler: Any,
+def _values(
+    assignments: Annotated[
+        list[str] | None, naming("--set NAME=VALUE", "Give a parameter another value. Repeatable.")
+    ] = None,
+) -> dict[str, str]:
+    return pairs(assignments, "--set")
+
+
+def _sampling(
+    samples: Annotated[
+        str | None,
+        option("--samples N", f"How many to draw; {DEFAULT_SAMPLES:,} by default.", _SAMPLING),
+    ] = None,
+    seed: Annotated[
+        int | None, option("--seed N", "The same seed draws the same samples.", _SAMPLING)
+    ] = None,
+    sampler: Annotated[
+        str | None,
+        option(
+            "--sampler NAME",
+            "forward, rejection, weighting (the default under evidence) or gibbs.",
+            _SAMPLING,
+        ),
+    ] = None,
 ) -> Options:
-    names = [name.strip() for listed in free or () for name in listed.split(",")]
-    seed = fresh_seed() if seed is None else seed  # one for all queries, so that it repeats the run
-    return Options(
-        method=method,
-        set=pairs(assignments, "--set"),
-        free=names,
+    count = None if samples is None else _count(samples)
+    return Options(samples=count, seed=seed, sampler=cast(Any, sampler))
+
+
+Evidence = Annotated[dict[str, str], Group(_evidence)]
+Values = Annotated[dict[str, str], Group(_values)]
+Sampling = Annotated[Options, Group(_sampling)]
+
+
+def _solving(
+    *,
+    method: Annotated[
+        str | None, option("--method -m METHOD", "exact (the default), symbolic or sample.")
+    ] = None,
+    values: Values,
+    free: Annotated[
+        list[str] | None,
+        naming("--free NAME", "Keep only these parameters as symbols, as in a,b.", _SYMBOLIC),
+    ] = None,
+    fractions: Annotated[
+        bool, option("--fractions", "Fix all parameters, and give exact numbers.", _SYMBOLIC)
+    ] = False,
+    sampling: Sampling,
+    threads: Threads = None,
+    memory: Memory = None,
+    cluster: Annotated[
+        str | None,
+        option(
+            "--cluster ADDRESS",
+            "Spread the work over this dask scheduler's workers; `local` starts some here.",
+            _LARGE,
+        ),
+    ] = None,
+) -> Options:
+    if cluster:  # after Ctrl-C, Python's own helper would list each lock that it tidies away
+        os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
+    return sampling | Options(
+        method=cast(Any, method),
+        set=values,
+        free=[name.strip() for listed in free or () for name in listed.split(",")],
         fractions=fractions,
-        samples=None if samples is None else _count(samples),
-        seed=seed,
-        sampler=sampler,
+        threads=threads,
+        memory=memory,
+        cluster=cluster,
+        announce=tell,
     )
+
+
+Solving = Annotated[Options, Group(_solving)]
 
 
 def _count(text: str) -> int:

@@ -6,13 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from uncertc.cli import arguments as arg
-from uncertc.cli.app import app, examples
-from uncertc.cli.output import each_query, reporting, say, say_pieces, warn_once
-from uncertc.files import require_apart, write_whole
-from uncertc.options import require_choice
+from uncertc.cli.command import command
+from uncertc.cli.output import each_query, say, say_pieces, warn_once
+from uncertc.files import require_output, write_whole
+from uncertc.options import require_choice, seeded
 from uncertc.report import json, terminal
 from uncertc.runtime.errors import UncertcError, UsageError
 
@@ -24,76 +22,59 @@ _SUFFIXES = {".md": "markdown", ".markdown": "markdown", ".tex": "latex", ".htm"
 _SUFFIXES[".html"] = "html"
 
 
-@app.command(
-    epilog=examples(
-        'uncertc explain alarm.yaml -q "P(Burglary | JohnCalls, MaryCalls)"',
-        'uncertc explain alarm.yaml -q "P(Burglary | JohnCalls)" --free b --format latex',
-        "uncertc explain alarm.yaml -o report.html",
-    )
+@command(
+    'uncertc explain alarm.yaml -q "P(Burglary | JohnCalls, MaryCalls)"',
+    'uncertc explain alarm.yaml -q "P(Burglary | JohnCalls)" --free b --format latex',
+    "uncertc explain alarm.yaml -o report.html",
 )
 def explain(
+    *,
     path: arg.ModelFile,
     queries: arg.Queries = None,
-    evidence: arg.Evidence = None,
+    written: arg.Evidence,
     form: Annotated[
         str | None,
-        typer.Option(
-            "--format",
-            "-f",
-            metavar="FORMAT",
-            help="text, markdown, latex or html (a report). By default, as OUT's suffix says.",
+        arg.option(
+            "--format -f FORMAT",
+            "text, markdown, latex or html (a report). By default, as OUT's suffix says.",
         ),
     ] = None,
-    out: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="OUT", help="Write to this file.")
-    ] = None,
+    out: Annotated[str | None, arg.option("--output -o OUT", "Write to this file.")] = None,
     data: arg.DataFile = None,
-    method: arg.MethodName = None,
-    assignments: arg.Assignments = None,
+    options: arg.Solving,
     as_json: arg.AsJson = False,
-    free: arg.Free = None,
-    fractions: arg.Fractions = False,
-    samples: arg.Samples = None,
-    seed: arg.Seed = None,
-    sampler: arg.SamplerName = None,
-    threads: arg.Threads = None,
-    memory: arg.Memory = None,
-    cluster: arg.ClusterAddress = None,
 ) -> None:
     """Show the working behind each answer, step by step."""
-    with reporting(as_json):
-        form = _format(form, out)
-        require_apart(out, path, data)
-        # A fixed seed, so that a derivation that is kept in git changes only with its model.
-        options = arg.options(method, assignments, free, fractions, samples, seed or 0, sampler)
-        options |= arg.means(threads, memory, cluster)
-        written = arg.pairs(evidence, "-e")
-        model, options["data"], cautions = arg.loaded(path, data)
-        observed = model.read_evidence(written)
-        explain_one = partial(model.explain, evidence=observed, **options)
-        asked = queries or model.queries
-        found, errors = each_query(explain_one, asked)
-        doubts = warn_once([each.answer for each in found], cautions)
-        if errors and (out or as_json or form != "text" or not found):
-            raise UncertcError(*errors)  # a document is whole, or is not written
-        if form == "html":
-            from uncertc.report.page import page
+    form = _format(form, out)
+    require_output(out, path, data)
+    # A fixed seed, so that a derivation that is kept in git changes only with its model.
+    options = seeded(options, 0)
+    model, options["data"], cautions = arg.loaded(path, data)
+    observed = model.read_evidence(written)
+    explain_one = partial(model.explain, evidence=observed, **options)
+    asked = queries or model.queries
+    found, errors = each_query(explain_one, asked)
+    doubts = warn_once([each.answer for each in found], cautions)
+    if errors and (out or as_json or form != "text" or not found):
+        raise UncertcError(*errors)  # a document is whole, or is not written
+    if form == "html":
+        from uncertc.report.page import page
 
-            document = page(model, list(zip(asked, found, strict=True)), observed, options)
-        else:
-            document = _document(form, model.title, found, plain=bool(out) or as_json)
-        if out:
-            write_whole(out, document + "\n")
-        if as_json:
-            answers = [json.answer(each.answer) for each in found]
-            head = {"kind": model.kind, "method": found[0].answer.method, "answers": answers}
-            where = {"file": out} if out else {"document": document}
-            warnings = json.diagnostics([*cautions, *doubts])
-            say_pieces(json.pieces(**head, format=form, **where, warnings=warnings))
-        elif not out:
-            say(document, encoding=None if form == "text" else "utf-8")
-        if errors:
-            raise UncertcError(*errors)
+        document = page(model, list(zip(asked, found, strict=True)), observed, options)
+    else:
+        document = _document(form, model.title, found, plain=bool(out) or as_json)
+    if out:
+        write_whole(out, document + "\n")
+    if as_json:
+        answers = [json.answer(each.answer) for each in found]
+        head = {"kind": model.kind, "method": found[0].answer.method, "answers": answers}
+        where = {"file": out} if out else {"document": document}
+        warnings = json.diagnostics([*cautions, *doubts])
+        say_pieces(json.pieces(**head, format=form, **where, warnings=warnings))
+    elif not out:
+        say(document, encoding=None if form == "text" else "utf-8")
+    if errors:
+        raise UncertcError(*errors)
 
 
 def _format(named: str | None, out: str | None) -> str:

@@ -6,12 +6,10 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from uncertc.cli import arguments as arg
-from uncertc.cli.app import app, examples
-from uncertc.cli.output import complain, reporting, say
-from uncertc.files import require_apart
+from uncertc.cli.command import command
+from uncertc.cli.output import complain, note, say, tell
+from uncertc.files import require_output
 from uncertc.report import json
 from uncertc.report.terminal.style import printable
 from uncertc.runtime.errors import Diagnostic
@@ -23,94 +21,75 @@ LIVE_SECONDS, LOGGED_SECONDS = 0.1, 5.0  # between reports of progress
 _EM = "EM, for empty cells and hidden variables"
 
 
-@app.command(
-    epilog=examples(
-        "uncertc fit alarm.yaml calls.csv -o fitted.yaml",
-        "uncertc fit umbrella.yaml days.csv --id office --prior 0.5 -o fitted.yaml",
-    )
+@command(
+    "uncertc fit alarm.yaml calls.csv -o fitted.yaml",
+    "uncertc fit umbrella.yaml days.csv --id office --prior 0.5 -o fitted.yaml",
 )
 def fit(
+    *,
     path: arg.ModelFile,
-    data: Annotated[
-        str,
-        typer.Argument(
-            metavar="DATA",
-            help="CSV, TSV or Parquet, with one case or step a row.",
-            show_default=False,
-        ),
-    ],
-    out: Annotated[
-        str, typer.Option("--output", "-o", metavar="OUT", help="The model file to write.")
-    ],
+    data: Annotated[str, arg.argument("DATA", "CSV, TSV or Parquet, with one case or step a row.")],
+    out: Annotated[str, arg.option("--output -o OUT", "The model file to write.")],
     prior: Annotated[
-        float, typer.Option(metavar="COUNT", help="Add this to the count of every cell.")
+        float, arg.option("--prior COUNT", "Add this to the count of every cell.")
     ] = 1.0,
-    id_column: Annotated[
-        str | None,
-        typer.Option(
-            "--id", metavar="COLUMN", help="The column that separates sequences; `id` by default."
-        ),
-    ] = None,
+    id_column: arg.IdColumn = None,
     shared: Annotated[
-        bool, typer.Option("--shared", help="Fit a row that covers several cases as one row.")
+        bool, arg.option("--shared", "Keep a table's row that covers several cases as one row.")
     ] = False,
     skip_bad_rows: Annotated[
-        bool, typer.Option("--skip-bad-rows", help="Warn of bad rows, and fit the others.")
+        bool, arg.option("--skip-bad-rows", "Warn of bad rows of DATA, and fit the others.")
     ] = False,
-    assignments: arg.Assignments = None,
+    values: arg.Values,
     as_json: arg.AsJson = False,
     iterations: Annotated[
-        int, typer.Option(metavar="N", help="The most from one start.", rich_help_panel=_EM)
+        int, arg.option("--iterations N", "The most iterations from one start.", _EM)
     ] = 500,
     tolerance: Annotated[
         float,
-        typer.Option(metavar="GAIN", help="Stop at this gain for each row.", rich_help_panel=_EM),
+        arg.option("--tolerance GAIN", "Stop at this gain in log-likelihood for each row.", _EM),
     ] = 1e-8,
     restarts: Annotated[
         int | None,
-        typer.Option(
-            metavar="N",
-            help="Random starts to try too; by default 4 if hidden states start out alike.",
-            rich_help_panel=_EM,
+        arg.option(
+            "--restarts N",
+            "Random starts to try too; by default 4 if hidden states start out alike.",
+            _EM,
         ),
     ] = None,
-    seed: Annotated[
-        int, typer.Option(metavar="N", help="Chooses the random starts.", rich_help_panel=_EM)
-    ] = 0,
+    seed: Annotated[int, arg.option("--seed N", "Chooses the random starts.", _EM)] = 0,
     threads: arg.Threads = None,
     memory: arg.Memory = None,
 ) -> None:
     """Learn a model's tables from a table of cases."""
-    with reporting(as_json):
-        values = arg.pairs(assignments, "--set")
-        require_apart(out, path)
-        model, _, cautions = arg.loaded(path, None)
-        with closing(_Status()) as status:
-            found = model.fit(
-                data,
-                out,
-                prior=prior,
-                id=id_column,
-                shared=shared,
-                skip_bad_rows=skip_bad_rows,
-                iterations=iterations,
-                tolerance=tolerance,
-                restarts=restarts,
-                seed=seed,
-                set=values,
-                threads=threads,
-                memory=memory,
-                progress=status.show,
-                warn=status.warn,
-            )
-        _tell("".join(f"note: {printable(note)}\n" for note in found.notes))
-        if not as_json:
-            say(_summary(found, out))
-            return
-        fields: dict[str, Any] = {k: v for k, v in vars(found).items() if k != "model"}
-        fields["kept"] = [each._asdict() for each in found.kept]
-        fields["warnings"] = json.diagnostics([*cautions, *found.warnings])
-        say(json.document(kind=model.kind, file=out, **fields))
+    require_output(out, path)
+    model, _, cautions = arg.loaded(path, None)
+    with closing(_Status()) as status:
+        found = model.fit(
+            data,
+            out,
+            prior=prior,
+            id=id_column,
+            shared=shared,
+            skip_bad_rows=skip_bad_rows,
+            iterations=iterations,
+            tolerance=tolerance,
+            restarts=restarts,
+            seed=seed,
+            set=values,
+            threads=threads,
+            memory=memory,
+            progress=status.show,
+            warn=status.warn,
+        )
+    note(found.notes)
+    if not as_json:
+        say(_summary(found, out))
+        return
+    fields: dict[str, Any] = {k: v for k, v in vars(found).items() if k != "model"}
+    fields["kept"] = [each._asdict() for each in found.kept]
+    fields["warnings"] = json.diagnostics([*cautions, *found.warnings])
+    say(json.document(kind=model.kind, file=out, **fields))
 
 
 def _summary(found: "Fit", out: str) -> str:
@@ -131,11 +110,6 @@ def _summary(found: "Fit", out: str) -> str:
     )
 
 
-def _tell(text: str) -> None:
-    sys.stderr.write(text)
-    sys.stderr.flush()
-
-
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
@@ -154,7 +128,7 @@ class _Status:
             start = f"start {now.start} of {now.starts}, " * (now.starts > 1)
             text = f"EM: {start}iteration {now.iteration:,}, log-likelihood {now.loglik:,.4f}"
         self.close()
-        _tell(text if self._live else f"{text}\n")
+        tell(text, end="" if self._live else "\n")
         self._shown = len(text) * self._live
 
     def warn(self, found: Iterable[Diagnostic]) -> None:
@@ -163,5 +137,5 @@ class _Status:
 
     def close(self) -> None:
         if self._shown:
-            _tell(f"\r{' ' * self._shown}\r")
+            tell(f"\r{' ' * self._shown}", end="\r")
         self._shown = 0

@@ -5,17 +5,19 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import typer
 
 from uncertc.answer import Answer
 from uncertc.report import json, terminal
+from uncertc.report.terminal.style import printable
 from uncertc.runtime.errors import Diagnostic, NoAnswerError, QueryError, UncertcError, UsageError
 
 T = TypeVar("T")
 
 FAILED, WRONG_CALL = 1, 2
+CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 SHOWN_WARNINGS = 20
 
 
@@ -31,14 +33,23 @@ def say_pieces(pieces: Iterable[str]) -> None:
     sys.stdout.flush()
 
 
+def tell(text: str, end: str = "\n") -> None:
+    sys.stderr.write(text + end)
+    sys.stderr.flush()
+
+
+def note(notes: Iterable[str]) -> None:
+    for text in notes:
+        tell(f"note: {printable(text)}")
+
+
 def complain(found: Iterable[Diagnostic], severity: str = "error") -> None:
     style, listed = terminal.Style.of(sys.stderr), list(found)
     shown = listed if severity == "error" else listed[:SHOWN_WARNINGS]
     for diagnostic in shown:
-        sys.stderr.write(terminal.diagnostic(diagnostic, severity, style) + "\n")
+        tell(terminal.diagnostic(diagnostic, severity, style))
     if len(listed) > len(shown):
-        sys.stderr.write(f"and {len(listed) - len(shown):,} more warnings; --json lists them all\n")
-    sys.stderr.flush()
+        tell(f"and {len(listed) - len(shown):,} more warnings; --json lists them all")
 
 
 def each_query(ask: Callable[[Any], T], queries: Iterable[Any]) -> tuple[list[T], list[Diagnostic]]:
@@ -54,10 +65,10 @@ def each_query(ask: Callable[[Any], T], queries: Iterable[Any]) -> tuple[list[T]
 
 def warn_once(answers: Iterable[Answer], shown: list[Diagnostic]) -> list[Diagnostic]:
     """Show each new warning, for the first of the answers that share their evidence."""
-    found: dict[tuple[str, str], Diagnostic] = {}
+    found, known = dict[tuple[str, str], Diagnostic](), set(shown)
     for answer in answers:
         for warning in answer.warnings:
-            if warning not in shown:
+            if warning not in known:
                 found.setdefault((warning.code, str(answer.evidence)), warning)
     complain(found.values(), "warning")
     return list(found.values())
@@ -67,10 +78,19 @@ def warn_once(answers: Iterable[Answer], shown: list[Diagnostic]) -> list[Diagno
 def reporting(as_json: bool) -> Iterator[None]:
     """End the command with the diagnostics of any error, and never with a traceback."""
     try:
-        yield
-    except UncertcError as error:
-        if as_json:
-            say(json.document(errors=json.diagnostics(error.diagnostics)))
-        else:
-            complain(error.diagnostics)
-        raise typer.Exit(WRONG_CALL if isinstance(error, UsageError) else FAILED) from None
+        try:
+            yield
+        except MemoryError:
+            _fail(UncertcError.of("too-large", "There is not enough memory for this job."), as_json)
+        except UncertcError as error:
+            _fail(error, as_json)
+    except BrokenPipeError:
+        raise typer.Exit(CLOSED_PIPE) from None
+
+
+def _fail(error: UncertcError, as_json: bool) -> NoReturn:
+    if as_json:
+        say(json.document(errors=json.diagnostics(error.diagnostics)))
+    else:
+        complain(error.diagnostics)
+    raise typer.Exit(WRONG_CALL if isinstance(error, UsageError) else FAILED)

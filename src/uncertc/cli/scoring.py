@@ -1,7 +1,5 @@
 """`uncertc score`."""
 
-import atexit
-import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -14,9 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 import typer
 
 from uncertc.cli import arguments as arg
-from uncertc.cli.app import app, examples
-from uncertc.cli.output import FAILED, complain, reporting, say
-from uncertc.files import require_apart
+from uncertc.cli.command import command
+from uncertc.cli.output import FAILED, complain, say, tell
+from uncertc.files import STANDARD_OUTPUT, require_output
+from uncertc.options import seeded
 from uncertc.report import json
 from uncertc.report.terminal.style import printable
 
@@ -24,58 +23,41 @@ if TYPE_CHECKING:
     from uncertc.scoring import Summary
 
 
-@app.command(
-    epilog=examples(
-        'uncertc score alarm.yaml calls.csv -q "P(Burglary)"',
-        "uncertc score stopping-distance.yaml trips.parquet -o distances.parquet",
-        'uncertc score umbrella.yaml days.csv --id office -q "smooth(Rain)"',
-    )
+@command(
+    'uncertc score alarm.yaml calls.csv -q "P(Burglary)"',
+    "uncertc score stopping-distance.yaml trips.parquet -o distances.parquet",
+    'uncertc score umbrella.yaml days.csv --id office -q "smooth(Rain)"',
 )
 def score(
+    *,
     path: arg.ModelFile,
     cases: Annotated[
         list[str],
-        typer.Argument(
-            metavar="CASES...",
-            help="CSV, TSV or Parquet, with one case a row. Several files must share a header.",
-            show_default=False,
+        arg.argument(
+            "CASES...",
+            "CSV, TSV or Parquet, with one case a row. Several files must share a header.",
         ),
     ],
     queries: arg.Queries = None,
     out: Annotated[
         str | None,
-        typer.Option("--output", "-o", metavar="OUT", help="A .csv, .tsv or .parquet to write."),
-    ] = None,
-    evidence: arg.Evidence = None,
-    id_column: Annotated[
-        str | None,
-        typer.Option(
-            "--id", metavar="COLUMN", help="The column that separates sequences; `id` by default."
+        arg.option(
+            "--output -o OUT", "A .csv, .tsv or .parquet to write. Without it, CSV is printed."
         ),
     ] = None,
-    method: arg.MethodName = None,
-    assignments: arg.Assignments = None,
+    written: arg.Evidence,
+    id_column: arg.IdColumn = None,
+    options: arg.Solving,
     as_json: arg.AsJson = False,
-    free: arg.Free = None,
-    fractions: arg.Fractions = False,
-    samples: arg.Samples = None,
-    seed: arg.Seed = None,
-    sampler: arg.SamplerName = None,
-    threads: arg.Threads = None,
-    memory: arg.Memory = None,
-    cluster: arg.ClusterAddress = None,
 ) -> None:
     """Answer queries for every row of a table."""
+    require_output(out or STANDARD_OUTPUT, path, *cases)
+    options, threads = seeded(options), options["threads"]
     if threads and threads > 0 and "polars" not in sys.modules:
         os.environ["POLARS_MAX_THREADS"] = str(threads)  # it is read once, on import
-    atexit.register(gc.freeze)  # or the last collection would walk all of polars and numba
     from uncertc.scoring import Output, writing
 
-    with reporting(as_json), _holding(as_json and not out) as held:
-        options = arg.options(method, assignments, free, fractions, samples, seed, sampler)
-        options |= arg.means(threads, memory, cluster)
-        written = arg.pairs(evidence, "-e")
-        require_apart(out, path, *cases)
+    with _holding(as_json and not out) as held:
         model, _, cautions = arg.loaded(path, None)
         observed = model.read_evidence(written)
         show = partial(writing.write_json if as_json else writing.write_text, file=held)
@@ -129,6 +111,7 @@ def _progress(room: bool) -> Iterator[Callable[[int, int], None]]:
     def show(done: int, total: int) -> None:
         bar.update(task, completed=done, total=total or None)
         bar.start()  # only now, below any warnings about the header
+        bar.console.show_cursor()  # a signal leaves no time to bring it back
 
     try:
         yield show
@@ -139,8 +122,8 @@ def _progress(room: bool) -> Iterator[Callable[[int, int], None]]:
 def _conclude(found: "Summary") -> None:
     if found.first_failure:
         row, reason = found.first_failure
-        sys.stderr.write(
+        tell(
             f"{found.failed:,} of {found.cases:,} cases {'has' if found.failed == 1 else 'have'} "
-            f"no answer; see the column `error`.\ncase {row:,}: {printable(str(reason))}\n"
+            f"no answer; see the column `error`.\ncase {row:,}: {printable(str(reason))}"
         )
         raise typer.Exit(FAILED)

@@ -1,26 +1,63 @@
-"""The loop of `uncertc track`."""
+"""`uncertc track`."""
 
 import io
 import sys
+from collections.abc import Iterator
+from typing import Annotated
 
-from uncertc.cli.output import complain, say
-from uncertc.compiler.logs.stream import read_rows
+import typer
+
+from uncertc.cli import arguments as arg
+from uncertc.cli.command import command
+from uncertc.cli.output import FAILED, complain, say
+from uncertc.compiler.logs.stream import Row, read_rows
 from uncertc.report import json, terminal
 from uncertc.report.terminal.tracked import update
-from uncertc.runtime.errors import Diagnostic, UncertcError
+from uncertc.runtime.errors import Diagnostic, Place, UncertcError
 from uncertc.tracker import EarlierInputError, Tracker
 
 INPUT = "<stdin>"
 
 
-def follow(tracker: Tracker, as_json: bool) -> bool:
-    """Answer each line of standard input until it ends. Returns whether every line was good."""
-    stream, style, good = sys.stdin or io.StringIO(), terminal.Style.of(sys.stdout), True
-    if isinstance(stream, io.TextIOWrapper):
+@command(
+    "uncertc track maintenance.yaml < maintenance.csv",
+    'tail -f readings.jsonl | uncertc track cart.yaml -q "filter(position)" --json',
+)
+def track(
+    *,
+    path: arg.ModelFile,
+    queries: arg.Queries = None,
+    evidence: Annotated[
+        list[str] | None,
+        arg.naming("--evidence -e NAME=VALUE", "A value for steps that leave it out. Repeatable."),
+    ] = None,
+    values: arg.Values,
+    as_json: arg.AsJson = False,
+) -> None:
+    """Read one step a line from standard input, and answer each at once.
+
+    The lines are CSV or TSV under a header, or JSON objects.
+    """
+    standing = arg.pairs(evidence, "-e")
+    if not _follow(arg.loaded(path, None)[0].track(queries, standing, set=values), as_json):
+        raise typer.Exit(FAILED)
+
+
+def _rows(tracker: Tracker) -> Iterator[Row]:
+    if isinstance(sys.stdin, io.TextIOWrapper):
         # A stray byte must spoil only its own line, where it then matches no name or number.
-        stream.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)
-    rows = read_rows(stream, INPUT, tracker.headings, tracker.spellings, _warn)
-    for line, cells, can_look_back in rows:
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)
+    try:
+        yield from read_rows(sys.stdin, INPUT, tracker.headings, tracker.spellings, _warn)
+    except OSError as error:
+        message = f"Standard input cannot be read: {error.strerror}."
+        raise UncertcError.of("unreadable-file", message, Place(INPUT)) from None
+
+
+def _follow(tracker: Tracker, as_json: bool) -> bool:
+    """Answer each line of standard input until it ends. Returns whether every line was good."""
+    style, good = terminal.Style.of(sys.stdout), True
+    for line, cells, can_look_back in _rows(tracker):
         try:
             found = tracker.take(cells())
         except UncertcError as error:
