@@ -151,8 +151,8 @@ def test_brackets_keep_the_meaning():
     [
         ("95*b/(66*b + 29)", r"\frac{95 \cdot b}{66 \cdot b + 29}"),
         ("-(1 - b)**2/3", r"{-} \frac{{( 1 - b )}^{2}}{3}"),
-        ("b - 2*b*(1 - c)", r"{-} 2 \cdot b \cdot ( 1 - c ) + b"),
-        ("1/sqrt(b) - log(b)", r"{-} \mathrm{ln} ( b ) + \frac{1}{\sqrt{b}}"),
+        ("b - 2*b*(1 - c)", r"b - 2 \cdot b \cdot ( 1 - c )"),
+        ("1/sqrt(b) - log(b)", r"\frac{1}{\sqrt{b}} - \mathrm{ln} ( b )"),
     ],
 )
 def test_formulas_are_typeset(expression, written):

@@ -52,12 +52,10 @@ def width(text: str) -> int:
 
 def columns(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
     """Rows of printable cells, aligned."""
-    widths = [
-        max([w for cell in column if (w := width(cell)) <= ALIGNED_WIDTH], default=0)
-        for column in zip(*rows, strict=True)
-    ]
-    used = [i for i in range(len(widths)) if any(row[i] for row in rows)]
-    return [
-        (indent + "  ".join(row[i] + " " * (widths[i] - width(row[i])) for i in used)).rstrip()
-        for row in rows
-    ]
+    padded = []
+    for column in filter(any, zip(*rows, strict=True)):
+        widths = list(map(width, column))
+        room = max([w for w in widths if w <= ALIGNED_WIDTH], default=0)
+        padded.append([cell + " " * (room - w) for cell, w in zip(column, widths, strict=True)])
+    lines = [(indent + "  ".join(row)).rstrip() for row in zip(*padded, strict=True)]
+    return lines or [""] * len(rows)

@@ -22,6 +22,7 @@ SPACE, OPENING, CLOSING = Mark(" "), frozenset("([{⟨"), frozenset(")]}⟩")
 LARGE = frozenset(["∑", "∏", "max", "min", "argmax"])
 _DEEPER = dict.fromkeys(OPENING, 1) | dict.fromkeys(CLOSING, -1)
 _ADDING, _MULTIPLYING = frozenset("+−"), frozenset("×·/")
+_PLUS, _MINUS, _SLASH = map(Mark, "+−/")
 
 
 class Figure(NamedTuple):
@@ -67,15 +68,16 @@ def atoms(math: Math) -> list[Atom]:
     found: list[Atom] = []
     spans = []
     for item in math.items:
-        if type(item) is Mark or type(item) is str:
+        if (kind := type(item)) is Mark or kind is str:
             found.append(item)
-        elif (part := atoms(item)) and (len(part) > 1 or type(part[0]) is not Mark):
+        elif kind is float and item > 0:  # as most numbers are. It never needs brackets
+            found.append(Figure(decimal(item)))
+        elif part := atoms(item):
             spans.append((len(found), len(found) + len(part)))
             found += part
-        else:
-            found += part
-    for start, stop in reversed([span for span in spans if _needs_brackets(found, *span)]):
-        found[start:stop] = bracketed(found[start:stop])
+    if spans:
+        for start, stop in [span for span in reversed(spans) if _needs_brackets(found, *span)]:
+            found[start:stop] = bracketed(found[start:stop])
     restated = len(found) == 5 and _is(found[2], "=") and type(found[0]) is Figure
     return found[:1] if restated and found[0] == found[4] else found
 
@@ -144,24 +146,24 @@ def _multiplies(atom: Atom) -> bool:
 
 
 def _neighbour(row: Sequence[Atom], at: int, step: int) -> Atom:
-    while 0 <= at < len(row) and type(row[at]) is Mark and row[at] == SPACE:
+    while 0 <= at < len(row) and row[at] == SPACE:
         at += step
     return row[at] if 0 <= at < len(row) else None
 
 
 def _needs_brackets(row: Sequence[Atom], start: int, stop: int) -> bool:
-    run = row[start:stop]
-    if len(run) == 1 and type(run[0]) is Figure and not _operators_of(run[0]):
+    run, left = row[start:stop], _neighbour(row, start - 1, -1)
+    first, alone = run[0], len(run) == 1
+    if alone and type(first) is Mark:
         return False
-    left, right = _neighbour(row, start - 1, -1), _neighbour(row, stop, 1)
-    if not (_multiplies(left) or _multiplies(right) or _is(left, _ADDING)):
+    if left == _SLASH:
+        return bool(operators(run))
+    negative = first.text.startswith("-") if type(first) is Figure else first == _MINUS
+    if not (negative or alone or _PLUS in run or _MINUS in run):
+        return False
+    if negative and (left in (_PLUS, _MINUS) or _multiplies(left)):
+        return True
+    if not (left == _MINUS or _multiplies(left) or _multiplies(_neighbour(row, stop, 1))):
         return False
     found = operators(run)
-    if _is(left, "/"):
-        return bool(found)
-    first = run[0]
-    negative = first.text.startswith("-") if type(first) is Figure else _is(first, "−")
-    if negative and (_is(left, _ADDING) or _multiplies(left)):
-        return True
-    adds = "+" in found or "−" in (operators(run[1:]) if negative else found)
-    return adds and (_multiplies(left) or _multiplies(right) or _is(left, "−"))
+    return "+" in found or "−" in (operators(run[1:]) if negative else found)

@@ -1,10 +1,9 @@
 """More digits where four would hide what a step turns on, as in 1000 − 1000 = 0.3."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from itertools import pairwise
-from typing import Any
 
 from uncertc.report.terminal.numbers import decimal
 from uncertc.report.working.atoms import SHOWN_SIDE, Figure
@@ -14,6 +13,7 @@ from uncertc.runtime.derivation.steps import Block, Equation, Grid, Say, Step
 # Numbers are close if they differ by a share between these. Any less may be rounding.
 NOISE, CLOSE = 1e-12, 1e-2
 GAP_DIGITS = 3
+_INEXACT = float, Decimal
 _COMPARING = frozenset(["−", "max", "min", "<", ">", "≤", "≥"])
 
 
@@ -25,15 +25,17 @@ def sharpened(block: Block) -> Block:
     if type(block) is Say:
         return Say(_told_apart(block.parts))
     assert type(block) is Grid
-    rows = (_told_apart([_worked([cell], [cell])[0] for cell in row]) for row in block.rows)
-    return block._replace(rows=tuple(rows))
+    return block._replace(rows=tuple(_told_apart(list(map(_cell, row))) for row in block.rows))
+
+
+def _cell(tree: Math) -> Math:
+    return _worked([tree], [tree])[0] if isinstance(tree, tuple) else tree
 
 
 def _worked(sides: Sequence[Math], formulas: Sequence[Math]) -> tuple[Math, ...]:
     """Where numbers are subtracted or compared, those that are close show their difference."""
-    leaves = list(_leaves(formulas))
-    numbers = [float(leaf) for leaf in leaves if isinstance(leaf, float | Decimal)]
-    marks = {leaf.text for leaf in leaves if type(leaf) is Mark}
+    numbers, marks = list[float](), set[str]()
+    _gather(formulas, numbers, marks)
     if not numbers or (min(numbers) >= 0 and marks.isdisjoint(_COMPARING)):
         return tuple(sides)
     return _with_digits(sides, _needed([*numbers, 1.0] if "1" in marks else numbers))
@@ -41,7 +43,9 @@ def _worked(sides: Sequence[Math], formulas: Sequence[Math]) -> tuple[Math, ...]
 
 def _told_apart(parts: Sequence[Math]) -> tuple[Math, ...]:
     """Numbers that stand side by side look the same only if they are."""
-    numbers = [float(part) for part in parts if isinstance(part, float | Decimal)]
+    numbers = [float(part) for part in parts if isinstance(part, _INEXACT)]
+    if len(numbers) < 2:
+        return tuple(parts)
     return _with_digits(parts, _needed(numbers, lambda a, b: decimal(a) == decimal(b)))
 
 
@@ -59,7 +63,7 @@ def _needed(
 
 def _with_digits(trees: Sequence[Math], digits: dict[float, int]) -> tuple[Math, ...]:
     def rewritten(tree: Math) -> Math:
-        if isinstance(tree, float | Decimal) and (needed := digits.get(abs(float(tree)))):
+        if isinstance(tree, _INEXACT) and (needed := digits.get(abs(float(tree)))):
             return Figure(decimal(float(tree), needed))
         if type(tree) is Row:
             return Row(_with_digits(tree.items, digits))
@@ -72,16 +76,18 @@ def _with_digits(trees: Sequence[Math], digits: dict[float, int]) -> tuple[Math,
     return tuple(map(rewritten, trees) if digits else trees)
 
 
-def _leaves(trees: Sequence[Math]) -> Iterator[Any]:
+def _gather(trees: Sequence[Math], numbers: list[float], marks: set[str]) -> None:
     for tree in trees:
-        if type(tree) is Row:
-            yield from _leaves(tree.items)
-        elif type(tree) is Matrix:
-            yield from _leaves([cell for row in _corner(tree) for cell in row])
-        elif type(tree) is Quotient or type(tree) is Script:
-            yield from _leaves(tree)
-        else:
-            yield tree
+        if (kind := type(tree)) is Mark:
+            marks.add(tree.text)
+        elif kind is Row:
+            _gather(tree.items, numbers, marks)
+        elif isinstance(tree, _INEXACT):
+            numbers.append(float(tree))
+        elif kind is Quotient or kind is Script:
+            _gather(tree, numbers, marks)
+        elif kind is Matrix:
+            _gather([cell for row in _corner(tree) for cell in row], numbers, marks)
 
 
 def _corner(matrix: Matrix) -> list[Sequence[Math]]:

@@ -101,10 +101,11 @@ def _derivation(derivation: "Derivation", style: Style) -> str:
     lines = [style.paint(derivation.heading, "bold")]
     if derivation.given:
         lines += [style.paint(line, "dim") for line in _wrapped(derivation.given, "", "", style)]
-    for number, block in derivation.numbered():
-        last = block is derivation.conclusion  # it is left on one line, as `solve` leaves it
-        lines += ["", *_block(block, number, "", style._replace(columns=10**9) if last else style)]
-    return "\n".join(lines)
+    *steps, (_, answer) = derivation.numbered()
+    for number, block in steps:
+        lines += ["", *_block(block, number, "", style)]
+    unbroken = style._replace(columns=10**9)  # as `solve` leaves it
+    return "\n".join([*lines, "", *_block(answer, "", "", unbroken)])
 
 
 def _block(block: Block, number: str, indent: str, style: Style) -> Iterator[str]:

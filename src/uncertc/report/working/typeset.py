@@ -120,9 +120,11 @@ def _expression(e: Any) -> Math:
         return Mark(e.name) if len(e.name) == 1 and e.name.isalpha() else e.name
     if e.is_Add:
         first, *rest = e.as_ordered_terms()
+        if len(rest) == 1 and _is_negative(first) and not _is_negative(rest[0]):
+            first, rest = rest[0], [first]  # 1 − b, whichever order this sympy prefers
         items = [*atoms(_expression(first))]
         for term in rest:
-            negative = term.could_extract_minus_sign()
+            negative = _is_negative(term)
             items += math(" − " if negative else " + ").items
             items.append(_expression(-term if negative else term))
         return Row(tuple(items))
@@ -144,6 +146,10 @@ def _expression(e: Any) -> Math:
         arguments = strung(", ", list(map(_expression, e.args)))
         return math(_FUNCTIONS.get(name, name.lower()) + "({})", arguments)
     return Mark(_CONSTANTS[shown]) if (shown := formula(e)) in _CONSTANTS else shown
+
+
+def _is_negative(term: Any) -> bool:
+    return bool(term.could_extract_minus_sign())
 
 
 def _negated(e: Any) -> Any:
