@@ -1,5 +1,6 @@
 """FLL, FIS and FCL are read as their own tools read them. The values are worked by hand."""
 
+import decimal
 import gzip
 import json
 import math
@@ -211,6 +212,12 @@ def test_each_tool_has_its_own_order_of_numbers(load, suffix, term, degree):
     assert model.solve("degree(v is t)", {"v": 3}).value == pytest.approx(degree, abs=1e-12)
 
 
+def test_a_doubled_width_ignores_the_callers_decimal_context(load):
+    with decimal.localcontext(prec=1):
+        model = load(WRAPPERS["fcl"].format("COSINE 7.5 8"), "m.fcl")
+    assert model.solve("degree(v is t)", {"v": 3}).value == pytest.approx(0.25)
+
+
 def test_an_output_without_a_range_ends_where_jfuzzylogic_ends_it(load):
     text = text_of("oven-jfuzzylogic.fcl").replace("TRAPE 100 100 120 120", "GAUSS 110 5")
     text = text.replace("(180, 0) (180, 1) (200, 1)", "SIGM 0.5 180")
@@ -276,6 +283,7 @@ FAULTS = {
         ("END_FUNCTION_BLOCK", "»(* cut", "syntax", "not closed"),
         ("\nEND_FUNCTION_BLOCK", "»", "syntax", "ends early"),
         ("FUZZIFY rain", "FUZZIFY »rian", "unknown-name", "Did you mean 'rain'"),
+        ("ACCU : MAX;", "ACCU : »NSUM;", "unsupported", "Write BSUM"),
         ("ACCU : MAX;", "ACCU : MAX; »ACCU : SUM;", "duplicate-key", "twice"),
         ("IF depth", f"IF {'(' * 50}»{'(' * 5000}depth", "too-large", "nested"),
     ],
@@ -285,7 +293,6 @@ WARNINGS = {
     "oven-jfuzzylogic.fcl": [
         ("time IS short;", "time IS short WITH »0.5;", "every conclusion"),
         ("No1\n\tAND : MIN;", "»No1 AND : PROD; OR : MAX;", "as written"),
-        ("AND : MIN;", "ACCU : »NSUM;", "cap the sum"),
     ],
 }
 

@@ -1,5 +1,6 @@
 """The importers of networks and influence diagrams. Each dialect has a file of the same model."""
 
+import decimal
 import gzip
 import random
 import re
@@ -87,10 +88,28 @@ def test_influence_diagrams(load, name):
     assert not model.warnings
 
 
-def test_decisions_that_no_link_orders_are_taken_as_listed_with_a_warning(edited):
-    model = edited("picnic.xml", "<FOR>Go</FOR><GIVEN>Told</GIVEN>", "<FOR>Go</FOR>")
-    assert list(model.solve("MEU()").value["policy"]) == ["Go", "Ask"]
-    assert [(w.code, w.line) for w in model.warnings] == [("bad-decision", 4)]
+GUESSES = """
+node Coin { states = ("h" "t"); } node Die { states = ("h" "t"); }
+decision Sighted { states = ("h" "t"); } decision Blind { states = ("h" "t"); }
+utility A { } utility B { }
+potential (Coin) { data = (1 1); } potential (Die) { data = (1 1); }
+potential (Sighted | Coin) { } potential (Blind) { }
+potential (A | Coin Sighted) { data = (1 0 0 1); } potential (B | Coin Blind) { data = (1 0 0 1); }
+"""
+
+
+def test_a_decision_learns_nothing_from_one_that_no_link_puts_before_it(load):
+    """Two guess a coin. One sees it, and the other is right half of the time."""
+    model = load(GUESSES, "m.net")
+    assert model.solve("MEU()").value["utility"] == pytest.approx(1.5)
+    assert not model.warnings
+    linked = load(GUESSES.replace("(Blind)", "(Blind | Sighted)"), "m.net")
+    assert linked.solve("MEU()").value["utility"] == pytest.approx(2)
+
+
+def test_unlinked_decisions_that_each_know_something_else_are_refused(load):
+    text = GUESSES.replace("(Blind)", "(Blind | Die)").replace("decision Blind", "decision »Blind")
+    assert_fault(lambda text: load(text, "m.net"), text, "bad-decision", "Sighted and Blind")
 
 
 def test_a_utility_without_parents_is_a_constant(edited):
@@ -159,6 +178,12 @@ def test_bif_states_with_spaces_commas_and_marks(load):
         model = load(text, "garden.bif")
         assert model.variables["Hose"].states[2] == state
         assert model.table("Wet") == pytest.approx(np.array(WET))
+
+
+def test_weights_ignore_the_callers_decimal_context(edited):
+    with decimal.localcontext(prec=2, Emax=2):
+        model = edited("garden.net", "5 3 2", "5001 2999 2000")
+    assert model.solve("P(Hose = off)").value == pytest.approx(0.5001)
 
 
 def test_a_bif_root_may_have_a_row_of_no_states(load):
@@ -236,6 +261,7 @@ FAULTS = [  # `»` marks the place of the error
     ),
     ("garden.xmlbif", "0.5 0.5", "»0.5 0.6", "row-sum", "sums to 1.1"),
     ("garden.xmlbif", "0.5 0.5", "0.5 »0,5", "bad-number", "with a point"),
+    ("garden.xmlbif", "0.5 0.5", "5e-1 »1-5e-1", "bad-number", "'1-5e-1' is not"),
     ("garden.xmlbif", "0.5 0.5", "0.5».1 0.5", "bad-number", "0.5.1"),
     ("garden.xmlbif", "<GIVEN>Hose", "<!--é-->»<GIVEN>Hoes", "unknown-name", "mean 'Hose'"),
     ("garden.xmlbif", "<GIVEN>Hose</GIVEN>", "»<FOR>Hose</FOR>", "duplicate-key", "second <for>"),
@@ -303,12 +329,15 @@ def test_agrum_has_an_order_of_its_own_in_xdsl(load):
     assert load(text, "m.xdsl").solve("P(Wet = yes)").value == pytest.approx(0.2 + 0.8 * 0.5)
 
 
-def test_agrum_layout_in_uai_earns_a_warning_without_its_comments(load):
+@pytest.mark.parametrize(("after_scope", "after_row"), [("   ", " "), ("", " "), ("", "")])
+def test_agrum_is_known_by_its_spacing_without_its_comments(load, after_scope, after_row):
     tables = (["0.2 0.8"], ["0.5 0.5"], ["1 0", "0.9 0.1", "0.5 0.5", "0 1"])
-    body = "".join(f"\n\n{2 * len(t)}" + "".join(f"\n  {row} " for row in t) for t in tables)
-    text = f"BAYES\n3\n2 2 2 \n3\n1 0\n1 1\n3 0 1 2\n{body}\n\n"
-    assert [(w.line, "aGrUM" in w.message) for w in load(text, "m.uai").warnings] == [(7, True)]
-    assert not load(text.replace(" \n", "\n"), "m.uai").warnings
+    rows = ("".join(f"\n  {row}{after_row}" for row in table) for table in tables)
+    body = "".join(f"\n\n{len(text.split())}{text}" for text in rows)
+    text = f"BAYES\n3\n2 2 2 \n3\n1 0\n1 1\n3 0 1 »2{after_scope}\n{body}\n\n"
+    assert_fault(lambda text: load(text, "m.uai"), text, "unsupported", "its spacing")
+    advised = text.replace("»", "").replace("\n\n\n", "\n")
+    assert load(advised, "m.uai").table("2")[0, 1, 0] == pytest.approx(0.9)
 
 
 def test_xml_entities_stay_inside_the_file_and_stay_small(edited, tmp_path):

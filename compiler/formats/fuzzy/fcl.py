@@ -159,10 +159,10 @@ class _Reader:
         word = self._choice()
         if key == "aggregation" and word.value.lower() == "nsum" and not self.fuzzylite:
             message = (
-                "NSUM is read as in jFuzzyLogic and fuzzylite, which cap the sum at 1. For the "
-                "rescaled sum of IEC 61131-7, write SUM."
+                "Tools disagree on NSUM. Write BSUM for the sum capped at 1, as in jFuzzyLogic and "
+                "fuzzylite, or SUM in place of the rescaled sum of IEC 61131-7."
             )
-            self.problems.warn(word.error("unsupported", message))
+            raise word.error("unsupported", message)
         return operator_named(key, word, "fcl")
 
     def _enabled(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from typing import Any, NamedTuple
 
 from uncertc.compiler.document import Node, quoted
@@ -83,7 +83,7 @@ def depends_on(word: Node) -> ModelError:
 
 def doubled(number: Node) -> Node:
     value_of(number)
-    return renamed(number, str(2 * Decimal(number.value)))
+    return renamed(number, str(Context(MAX_PREC).multiply(2, Decimal(number.value))))
 
 
 def body_of(term: Term) -> Any:

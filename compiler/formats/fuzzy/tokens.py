@@ -31,8 +31,9 @@ def words(node: Node, pattern: re.Pattern[str] = _WORD) -> list[Node]:
     return [part(node, match) for match in pattern.finditer(node.value)]
 
 
-def lines(source: Source) -> list[Node]:
-    return words(Node(source.text, source), re.compile(r"\S.*"))
+def lines(source: Source) -> Iterator[Node]:
+    whole = Node(source.text, source)
+    return (part(whole, match) for match in re.finditer(r"\S.*", source.text))
 
 
 def renamed(node: Node, text: str) -> Node:

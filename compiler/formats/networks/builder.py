@@ -1,7 +1,7 @@
 """The one builder of network documents. An importer declares every node, then defines each."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal
@@ -195,29 +195,30 @@ class Builder:
             cases = cases.regrouped([cases[i] for i in order], [cases.positions[i] for i in order])
         entry.put(key, cases if parents else cases[0], cases.mark)
 
-    def _decisions(self) -> Iterator[Entry]:
-        """In the order that the links force, and otherwise in the file's."""
+    def _decisions(self) -> list[Entry]:
+        """In an order in which forgetting nothing tells none of them more than the links do."""
         decisions = [entry for entry in self.entries.values() if entry.section == "decisions"]
-        if not decisions:
-            return
+        if len(decisions) < 2:
+            return decisions
         needs = {entry: entry.parents or () for entry in self.entries.values()}
-        bits = {decision: 1 << i for i, decision in enumerate(decisions)}
-        above: dict[Entry, int] = {}  # the decisions among its ancestors
+        places = {entry: i for i, entry in enumerate(needs)}
+        seen: dict[Entry, int] = {}  # as bits, what it and the decisions above it observe
+        depths: dict[Entry, int] = {}  # in decisions
         for entry in dependency_order(needs, lambda entry: entry.label, "variables"):
-            above[entry] = 0
+            decides, seen[entry] = entry.section == "decisions", 0
+            depths[entry] = decides + max((depths[p] for p in needs[entry]), default=0)
             for parent in needs[entry]:
-                above[entry] |= above[parent] | bits.get(parent, 0)
-        taken, last = 0, None
-        while decisions:
-            decisions.remove(entry := next(d for d in decisions if not above[d] & ~taken))
-            if last and not above[entry] & bits[last]:
+                observes = decides and parent.section == "variables"
+                seen[entry] |= seen[parent] | observes << places[parent]
+        decisions.sort(key=lambda entry: (seen[entry].bit_count(), depths[entry]))
+        for first, second in pairwise(decisions):
+            if seen[first] & ~seen[second]:
                 message = (
-                    f"No link puts {last.name} and {entry.name} in order. {last.name} is taken "
-                    "first, and nothing is forgotten."
+                    f"No link puts {first.name} and {second.name} in order, and each knows "
+                    "something that the other does not. Add a link from the earlier to the later."
                 )
-                self.problems.warn(entry.label.error("bad-decision", message))
-            taken, last = taken | bits[entry], entry
-            yield entry
+                raise second.label.error("bad-decision", message)
+        return decisions
 
 
 def _notes(name: str, title: str, about: str) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from decimal import MAX_PREC, Decimal, localcontext
+from decimal import MAX_PREC, Context, Decimal, localcontext
 from itertools import islice
 
 from uncertc.compiler.discrete.rows import LARGEST_MISS, PLAIN_MISS
@@ -14,6 +14,7 @@ NUMBER = re.compile(
 )
 _NUMBERS = re.compile(rf"(?:{NUMBER.pattern} )*+")
 _INFINITY = re.compile("[-+]?inf(?:inity)?", re.I | re.A)
+_MINUS = re.compile("-(?<![eE]-)")  # outside an exponent
 _PROBED_ROWS = 2
 _LARGEST_MISS = float(LARGEST_MISS)
 
@@ -39,8 +40,8 @@ def are_numbers(words: set[str]) -> bool:
 
 def is_digits(text: str) -> bool:
     """Whether it holds only the makings of decimals. A fault among those cannot be misread."""
-    bare = text.replace("e-", "").replace("E-", "")
-    return not bare.encode().translate(None, b"0123456789. \t\n")
+    others = text.encode().translate(None, b"0123456789. \t\n")
+    return not others or not (others.strip(b"eE-") or _MINUS.search(text))
 
 
 def rows_of(cells: Words, width: int, child_slowest: bool) -> Words:
@@ -68,7 +69,7 @@ def is_transposed(cells: Words, rows: Words, child_slowest: bool) -> bool:
 def normalise(rows: Words) -> None:
     """Write each weight over its row's total. Bad weights are left for the lowering to report."""
     unscaled = [i for i, row in enumerate(rows) if abs(sum(map(float, row)) - 1) > PLAIN_MISS]
-    with localcontext(prec=MAX_PREC):
+    with localcontext(Context(MAX_PREC)):
         for i in unscaled:
             weights = [Decimal(cell) for cell in rows[i]]
             if min(weights) >= 0 and (total := sum(weights)):

@@ -12,6 +12,8 @@ from uncertc.compiler.document import Node, Source
 from uncertc.compiler.formats.networks.scanning import Words, unsupported
 from uncertc.runtime.errors import ModelError
 
+ENTITY_CHARACTERS = 10_000_000  # for limits.py: what entities and default attributes may add
+
 # The file is text already, and old JavaBayes spells its declaration in a way that XML forbids.
 _DECLARATION = re.compile(r"\s*+<\?xml\s[^>]*+>", re.I)
 # This one makes an undeclared entity an error even where the file names an outside DTD.
@@ -21,7 +23,6 @@ _OPENING = re.compile(
     r"""<(?:(?![/!?])|(!--.*?-->|!\[CDATA\[.*?]]>|\?.*?\?>|!(?:[^"'>\[]++|"[^"]*+"|'[^']*+')*+))""",
     re.S,
 )
-_GROWTH = 10  # how many times as long as the file its entities may come to
 
 
 class Tree:
@@ -81,7 +82,7 @@ class _PastTheDoctype(Exception):
 
 def _require_modest(text: str, source: Source) -> None:
     """A DTD may declare only plain text, and only so much of it."""
-    parser, room = expat.ParserCreate(), _GROWTH * len(text)
+    parser, room = expat.ParserCreate(), ENTITY_CHARACTERS
     uses = Counter(re.findall(r"[&<][^\s&;<>/]++", text))  # of each entity, and of each tag
 
     def here() -> Node:
@@ -91,7 +92,10 @@ def _require_modest(text: str, source: Source) -> None:
     def grow(size: int) -> None:
         nonlocal room
         if (room := room - size) < 0:
-            message = f"This declaration would make the file over {_GROWTH} times as long."
+            message = (
+                "With this declaration the DTD adds more than the limit of "
+                f"{ENTITY_CHARACTERS:,} characters. Write the text where it is used."
+            )
             raise here().error("too-large", message)
 
     def entity(name: str, parameter: bool, value: str | None, *_: Any) -> None:

@@ -1,6 +1,7 @@
 """DNE, the text format of Netica."""
 
 import re
+from bisect import bisect_left
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -146,11 +147,12 @@ def _define(node: _Block, constants: set[str], builder: Builder) -> None:
 def _outcomes(cells: Words, entry: Entry, levels: list[Node]) -> Words:
     """A function's result is a state, `#position`, or a number that lies in a state."""
     names = {f"#{i}": state.value for i, state in enumerate(entry.states)}
-    spans = [sorted(float(end.value) for end in ends) for ends in pairwise(levels)]
+    ends = pairwise(float(level.value) for level in levels)
+    spans = sorted((min(pair), max(pair), i) for i, pair in enumerate(ends))
     for cell in filter(NUMBER.fullmatch, set(cells)):
-        number = float(cell)
-        inside = [i for i, (low, high) in enumerate(spans) if low <= number <= high]
-        if inside:  # a level belongs to the state above it, unless it has one to itself
-            best = min(inside, key=lambda i: (spans[i][0] < number, spans[i][1]))
-            names[cell] = entry.states[best].value
+        after = bisect_left(spans, (number := float(cell),))
+        # A level belongs to the state above it, unless it has one to itself.
+        for low, high, i in spans[max(after - 1, 0) : after + 1]:
+            if low <= number <= high:
+                names[cell] = entry.states[i].value
     return cells.regrouped([names.get(cell, cell) for cell in cells], cells.positions)

@@ -13,7 +13,7 @@ _COMMENT = re.compile(r"(#[^\n]*)")
 _TYPE = re.compile(r"\s*+(BAYES|MARKOV)\b", re.I)
 _COUNT = re.compile(r"\s*+([0-9]{1,9})(?!\S)")
 _REMARK = re.compile(r" {3}# \S")
-_AGRUM_TABLES = re.compile(r"\n(?:\n\n[0-9]++(?:\n  (?:\S++ )++)++)++\s*+")
+_AGRUM_TABLES = re.compile(r"\n(?:\n\n[0-9]++(?:\n (?: \S++)++ ?+)++)++\s*+")
 
 
 def read(source: Source, problems: Problems) -> Node:
@@ -32,7 +32,7 @@ def read(source: Source, problems: Problems) -> Node:
             builder.table(entry := builder.define(child, parents), cells)
             _require_no_zero_row(entry, cells)
     scanner.expect(END, "the end of the file")
-    _look_for_agrum([scope[-1] for scope in scopes], builder)
+    _require_standard_order([scope[-1] for scope in scopes], builder)
     root = builder.document()
     if evidence := _evidence(Path(source.file), builder):
         root.value["evidence"] = evidence
@@ -82,21 +82,20 @@ def _require_child_last(scopes: list[list[Node]]) -> None:
         raise unsupported(at, "The child comes first in each scope, and not last")
 
 
-def _look_for_agrum(children: list[Node], builder: Builder) -> None:
-    """Its order passes every check. People delete its comments, which other solvers refuse."""
+def _require_standard_order(children: list[Node], builder: Builder) -> None:
+    """aGrUM's order only permutes whole rows, so nothing but its comments and spacing can tell."""
     if (crossed := builder.crossed()) is None:
         return
-    at, text = next(c for c in children if c.value == crossed.name), builder.source.text
-    if all(_REMARK.match(text, child.mark + len(child.value)) for child in children):
-        what = "By its comments this is aGrUM's order, with the first parent fastest"
-        advice = "Save it as BIFXML or, if the order is the standard one, delete the comments."
-        raise unsupported(at, what, advice)
-    if _AGRUM_TABLES.fullmatch(text, text.find("\n", children[-1].mark)):
-        message = (
-            "The tables are laid out as aGrUM writes them, with the first parent fastest, but are "
-            "read in the standard order. If aGrUM wrote this file, save it as BIFXML instead."
+    text = builder.source.text
+    commented = all(_REMARK.match(text, child.mark + len(child.value)) for child in children)
+    if commented or _AGRUM_TABLES.fullmatch(text, text.find("\n", children[-1].mark)):
+        sign = "comments" if commented else "spacing"
+        what = f"By its {sign} this is aGrUM's order, with the first parent fastest"
+        advice = (
+            "Save it from aGrUM as BIFXML. If the order is the standard one, delete any comments, "
+            "and the blank lines before the first table."
         )
-        builder.problems.warn(at.error("unsupported", message))
+        raise unsupported(next(c for c in children if c.value == crossed.name), what, advice)
 
 
 def _evidence(model: Path, builder: Builder) -> dict[str, str]:
