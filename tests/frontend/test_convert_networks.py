@@ -200,6 +200,14 @@ def test_a_reading_and_a_huge_expansion_are_refused(exported):
     assert "Effect has 30 parents" in str(raised("too-large", exported, wide, "bif"))
 
 
+def test_rows_that_else_stands_for_count_against_one_limit_for_the_model(exported):
+    causes = {f"C{i}": {"p": "0.1"} for i in range(19)}
+    effects = {f"E{i}": {"given": list(causes), "table": {"else": "0.5"}} for i in range(5)}
+    error = raised("too-large", exported, network(**causes, **effects), "bif")
+    assert "E4 has 19 parents" in str(error)
+    assert "4,194,304 cells" in str(error)
+
+
 def test_uai_has_its_evidence_beside_it(exported, tmp_path):
     beside, soft = tmp_path / "out.uai.evid", {"likelihood": {"true": 1, "false": 2}}
     exported(lawn(), "uai")

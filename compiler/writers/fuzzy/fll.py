@@ -33,7 +33,7 @@ from uncertc.compiler.writers.fuzzy.shapes import (
     points_of,
     trapezoid_of,
 )
-from uncertc.compiler.writers.identifiers import respelt
+from uncertc.compiler.writers.identifiers import Namer
 from uncertc.compiler.writers.notes import listing
 from uncertc.runtime.fuzzy.model import ANY, NOT, Clause, Rule, Term, Variable, clauses_in
 from uncertc.runtime.parameters import Binding
@@ -75,6 +75,7 @@ class _Writer:
             bodies = (self._term(variable, term) for term in variable.terms)
             self.terms.append(dict(zip(names, bodies, strict=True)))
             self.term_names.append(names)
+        self.namers = [Namer(names, _fits, "t") for names in self.term_names]
         self.hedged: dict[Clause, str] = {}
         self.concluded = Counter[tuple[int, int]]()
         self.depths = [0] * len(variables)
@@ -235,7 +236,7 @@ class _Writer:
         return ["very" if doublings > 0 else "somewhat"] * abs(doublings)
 
     def _add(self, v: int, stem: str, body: str) -> str:
-        name = respelt([*self.terms[v], stem], _fits, "t")[-1]
+        name = self.namers[v].like(stem)
         self.terms[v][name] = body
         self.added.append(f"{name} to {self.names[v]}")
         return name

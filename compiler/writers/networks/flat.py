@@ -1,5 +1,6 @@
 """A model as the other tools see it: named nodes, each with a full table of decimals."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
@@ -20,6 +21,7 @@ from uncertc.runtime.errors import UncertcError
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.tables import Cell, Table
 
+EXPORTED_CELLS = 1 << 22  # for limits.py: in all, beyond those that the model writes out
 _COLUMN, _ROW = 160, 100  # between nodes on a drawing
 
 
@@ -72,6 +74,7 @@ def flattened(
     root, numerals, prose = compiled.document, _Numerals(binding), _Prose(target)
     knows = _known_by_then(getattr(network, "knows", {}))
     utilities: Sequence[Utility] = getattr(network, "utilities", ())
+    _require_modest(network, utilities, root)
     old_names = [*network.names, *(utility.name for utility in utilities)]
     names = respelt(old_names, target.fits_name, "v")
     renamed = [f"{quoted(a)} to {b}" for a, b in zip(old_names, names, strict=True) if a != b]
@@ -113,6 +116,23 @@ def _network(model: Network | JointTable, binding: Binding) -> tuple[Network, li
     pairs = zip(model.names, model.distributions, strict=True)
     expanded = [name for name, own in pairs if not isinstance(own, Conditional)]
     return model, listing("Gates and noisy variables are expanded to tables", expanded)
+
+
+def _require_modest(network: Network, utilities: Sequence[Utility], root: Node) -> None:
+    """One `else` or one gate can stand for millions of rows, and every one would be written."""
+    tables = zip(network.names, network.distributions, network.sizes, strict=True)
+    room = EXPORTED_CELLS
+    for name, own, width in (*tables, *((utility.name, utility, 1) for utility in utilities)):
+        written = len(own.table.cells) if isinstance(own, Conditional | Utility) else 0
+        room -= max(math.prod(network.sizes[p] for p in own.parents) * width - written, 0)
+        if room < 0 and own.parents:
+            message = (
+                f"{name} has {len(own.parents):,} parents. With its table in full, the model grows "
+                f"by more than the limit of {EXPORTED_CELLS:,} cells. Keep it as YAML, or put "
+                "variables between it and its parents."
+            )
+            section = root["utilities" if isinstance(own, Utility) else "variables"]
+            raise section.key(name).error("too-large", message)
 
 
 def _table(network: Network, v: int, binding: Binding, entry: Node) -> Table:

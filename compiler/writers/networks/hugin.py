@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from operator import mul
 
 from uncertc.compiler.pipeline import Compiled
 from uncertc.compiler.writers import Written
@@ -64,9 +66,8 @@ def _potential(flat: Flat, part: Part) -> str:
 
 def _nested(rows: Sequence[str], sizes: Sequence[int]) -> Iterator[str]:
     """Each row, with the brackets of the parents that start or end at it."""
-    spans = [1]
-    for size in reversed(sizes):
-        spans.append(spans[-1] * size)
-    for i, row in enumerate(rows):
-        opened, closed = (sum(at % span == 0 for span in spans[1:]) for at in (i, i + 1))
+    brackets = [0] * (len(rows) + 1)  # between each row and the one before
+    for span in accumulate(reversed(sizes), mul):
+        brackets[::span] = [count + 1 for count in brackets[::span]]
+    for row, (opened, closed) in zip(rows, pairwise(brackets), strict=True):
         yield " " * (len(sizes) - opened) + "(" * opened + row + ")" * closed
