@@ -1,6 +1,6 @@
 """Answers and readings that have an entry for each step, held as arrays."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -98,3 +98,22 @@ class Readings(NamedTuple):
         if position in self.expressions:
             return self.expressions[position]
         return Fraction(str(self.written[position]))
+
+
+def distinct(size: int, columns: Iterable[Array]) -> tuple[Array, Array]:
+    """A row with each different combination of cells, and which of them each row has.
+
+    Readings seldom repeat, so with those every row stands for itself.
+    """
+    key, bound = np.zeros(size, np.int64), 1
+    for column in columns:
+        if column.dtype == float:
+            return np.arange(size), np.arange(size)
+        if bound * (count := int(column.max(initial=0)) + 1) >= 1 << 62:
+            key, bound = np.unique(key, return_inverse=True)[1], size
+        key, bound = key * count + column, bound * count
+    if bound > size:
+        return np.unique(key, return_index=True, return_inverse=True)[1:]
+    examples = np.full(bound, -1)
+    examples[key] = np.arange(size)
+    return examples[examples >= 0], (np.cumsum(examples >= 0) - 1).take(key)

@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from tempfile import SpooledTemporaryFile
-from typing import IO, TypeAlias
+from typing import IO, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,26 +11,29 @@ from uncertc.runtime.answers import Settings
 from uncertc.runtime.errors import Diagnostic, impossible_evidence
 from uncertc.runtime.fitting.expectation import Expectation
 from uncertc.runtime.fitting.products import Given, Products, Taken
-from uncertc.runtime.fitting.records import Records, completed, distinct
+from uncertc.runtime.fitting.records import Joined, Records, completed
 from uncertc.runtime.fitting.tally import Moments, Tally
 from uncertc.runtime.fitting.unknowns import Estimate, Term, Unknowns
+from uncertc.runtime.steps import distinct
 from uncertc.runtime.tables import Array, joint_state
 
 HELD_BYTES = 64 << 20  # of rows for EM; more than this go to a temporary file
 
 Refuse: TypeAlias = Callable[[Array, Diagnostic], None]  # is given the lines of bad rows
 
+T = TypeVar("T")
 
-class Spool:
+
+class Spool(Generic[T]):
     def __init__(self) -> None:
         self._file: IO[bytes] = SpooledTemporaryFile(HELD_BYTES)  # noqa: SIM115
         self.count = 0
 
-    def add(self, records: Records) -> None:
+    def add(self, records: T) -> None:
         pickle.dump(records, self._file, pickle.HIGHEST_PROTOCOL)
         self.count += 1
 
-    def __iter__(self) -> Iterator[Records]:
+    def __iter__(self) -> Iterator[T]:
         self._file.seek(0)
         return (pickle.load(self._file) for _ in range(self.count))
 
@@ -50,7 +53,7 @@ class Data:
         self.revived = np.zeros(len(unknowns.free), bool)  # zeros that the data contradicts
         self.start: Estimate = unknowns.declared
         self.expectation: Expectation | None = None  # unless counts suffice
-        self.incomplete, self._unchecked = Spool(), Spool()
+        self.incomplete, self._unchecked = Spool[Records | Joined](), Spool[Records]()
         self._open, self._certain = set[int](), set(range(unknowns.n))
         self._gates: dict[tuple[int, int], Products] = {}
 
@@ -86,7 +89,7 @@ class Data:
                 records = self._count(self._cut(records, marked, why.diagnostics[0]))
             self._add_up(records)
             if records.size:
-                self.incomplete.add(_without_repeats(records))
+                self.incomplete.add(expectation.prepared(_without_repeats(records)))
                 self.expectation = expectation
         self._unchecked.close()
 

@@ -6,23 +6,26 @@ For sequences that is the Baum-Welch algorithm, on the variables that one step h
 import math
 from collections.abc import Collection, Sequence
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from uncertc.runtime import limits
 from uncertc.runtime.answers import Settings
 from uncertc.runtime.discrete.graph import components
-from uncertc.runtime.fitting.chain import Joined
 from uncertc.runtime.fitting.counting import Counting
 from uncertc.runtime.fitting.products import Given, Products, evidence, message
-from uncertc.runtime.fitting.records import Records
+from uncertc.runtime.fitting.records import Joined, Records
 from uncertc.runtime.fitting.tally import Tally
 from uncertc.runtime.fitting.unknowns import Estimate, Term, Unknowns
-from uncertc.runtime.tables import Array
-from uncertc.runtime.temporal.flat import MOST_STATES, STEPS_WORTH_FLATTENING
+from uncertc.runtime.tables import Array, joint_state, single_states
+from uncertc.runtime.temporal.flat import MOST_MATRIX_CELLS, MOST_STATES, STEPS_WORTH_FLATTENING
+
+if TYPE_CHECKING:
+    from uncertc.runtime.fitting.chain import Chain
 
 PAST, FUTURE = 0, 1
+ROWS_WORTH_FLATTENING = 20_000  # however short their sequences
 
 
 class _Sweep(NamedTuple):
@@ -61,10 +64,23 @@ class Expectation:
         self._past = message(PAST, self.before, sizes)
         self._future = message(FUTURE, self.hidden, sizes)
 
-    def tally(self, records: Records, estimate: Estimate) -> Tally:
+    def prepared(self, records: Records) -> Records | Joined:
+        """In the form in which iterations take the least time."""
+        if not self.hidden:
+            return records
+        advice, memory = "Split it into shorter sequences.", self.settings.memory
+        limits.require_memory(32 * records.size * (self.states + 1), memory, advice)
+        long = records.sequences[1].max() >= STEPS_WORTH_FLATTENING
+        if self.states <= MOST_STATES and (long or records.size >= ROWS_WORTH_FLATTENING):
+            joined = self._chain.joined(records)
+            if joined.examples[1].size * self.states**2 <= MOST_MATRIX_CELLS:
+                return joined
+        return records
+
+    def tally(self, records: Records | Joined, estimate: Estimate) -> Tally:
+        if isinstance(records, Joined):
+            return self._chain.tally(records, estimate)
         given, whole, sweep = Given(records, estimate, {}), Tally(self.unknowns), None
-        if chain := self._joined(given):
-            return chain.tally()
         if self.hidden:
             sweep = self._sweep(given)
             given = given._replace(messages={PAST: sweep.past, FUTURE: sweep.future})
@@ -77,8 +93,8 @@ class Expectation:
     def impossible(self, records: Records, estimate: Estimate) -> Array:
         """Marks at least the first impossible step of each sequence, and none before it."""
         given, marked = Given(records, estimate, {}), np.zeros(records.size, bool)
-        if chain := self._joined(given):
-            return chain.impossible()
+        if isinstance(joined := self.prepared(records), Joined):
+            return self._chain.impossible(joined, estimate)
         if self.hidden:
             return np.asarray(self._sweep(given).gains == -np.inf)
         for plan, rows in zip(self._counting, records.by_stage(self.unknowns), strict=True):
@@ -100,21 +116,19 @@ class Expectation:
             for i, stage in enumerate(self.unknowns.stages)
         ]
 
-    def _joined(self, given: Given) -> Joined | None:
-        """None unless it pays."""
-        if not self.hidden:
-            return None
-        need, advice = 64 * given.records.size * self.states, "Split it into shorter sequences."
-        limits.require_memory(need, self.settings.memory, advice)
-        longest = given.records.sequences[1].max()
-        if self.states > MOST_STATES or longest < STEPS_WORTH_FLATTENING:
-            return None
-        return chain if (chain := Joined([self._opening, *self._chain], given)).fits else None
-
     @cached_property
-    def _chain(self) -> tuple[Products, Products]:
-        """The factors of a later step that involve the one before, and all the rest."""
-        terms, ends = self._terms[1], {*self.hidden, *self.before}
+    def _chain(self) -> "Chain":
+        from uncertc.runtime.fitting.chain import Chain
+
+        sizes, terms, normals = self.unknowns.stages[1].sizes, [], []
+        states = single_states(self.hidden, np.arange(self.states), sizes)
+        for term in self._terms[1]:
+            if term.kind == "normal" and states.keys() >= set(term.scope):
+                which = term.positions.ravel()[joint_state(term.scope, states, sizes)]
+                normals.append((term, np.broadcast_to(which, self.states)))
+            else:
+                terms.append(term)
+        ends = {*self.hidden, *self.before}
         inner = [[v for v in t.scope if v not in ends and v not in self.certain] for t in terms]
         moving, sensing = list[Term](), list[Term]()
         for group in components(inner):
@@ -122,7 +136,8 @@ class Expectation:
             moves = any(v in self.before for term in own for v in term.scope)
             (moving if moves else sensing).extend(own)
         transitions = self._products(1, moving, [*self.before, *self.hidden], counting=True)
-        return transitions, self._products(1, sensing, self.hidden, counting=True)
+        sensors = self._products(1, sensing, self.hidden, counting=True)
+        return Chain([self._opening, transitions, sensors], normals)
 
     @cached_property
     def _opening(self) -> Products:

@@ -1,6 +1,6 @@
 """Rows of data. Each is a step of a sequence, and a network's case is a sequence of one step."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +75,15 @@ class Records(NamedTuple):
         return np.asarray(self.columns[v] < len(unknowns.variables[v % unknowns.n].states))
 
 
+class Joined(NamedTuple):
+    """Sequences as one chain, whose factors are worked out at one example of each kind of step."""
+
+    examples: Sequence[Records]  # of first steps, of moves, and of what later steps sense
+    moves: Array  # by step: 0 for a first one, and else 1 more than its example
+    rows: Array  # by step, its example among the first steps and then the later ones
+    readings: Sequence[Array]  # those that the examples leave out
+
+
 def completed(records: Records, unknowns: Unknowns) -> Records:
     """With the last step's columns, and by variable whether each row says something of it.
 
@@ -98,22 +107,3 @@ def completed(records: Records, unknowns: Unknowns) -> Records:
     read = {p for parents in unknowns.stages[-1].parents.values() for p in parents}
     columns |= {v + n: np.roll(column, 1) for v, column in columns.items() if v + n in read}
     return records._replace(columns=columns, informed=informed)
-
-
-def distinct(size: int, columns: Iterable[Array]) -> tuple[Array, Array]:
-    """A row with each different combination of cells, and which of them each row has.
-
-    Readings seldom repeat, so with those every row stands for itself.
-    """
-    key, bound = np.zeros(size, np.int64), 1
-    for column in columns:
-        if column.dtype == float:
-            return np.arange(size), np.arange(size)
-        if bound * (count := int(column.max(initial=0)) + 1) >= 1 << 62:
-            key, bound = np.unique(key, return_inverse=True)[1], size
-        key, bound = key * count + column, bound * count
-    if bound > size:
-        return np.unique(key, return_index=True, return_inverse=True)[1:]
-    examples = np.full(bound, -1)
-    examples[key] = np.arange(size)
-    return examples[examples >= 0], (np.cumsum(examples >= 0) - 1).take(key)

@@ -21,11 +21,14 @@ class Moments:
     def __init__(self, size: int) -> None:
         self.weights, self.means, self.squares = np.zeros((3, size))
 
-    def add(self, span: slice, which: Array, readings: Array, weights: Array) -> None:
+    def add(
+        self, span: slice, which: Array, readings: Array, weights: Array, within: Array | int = 0
+    ) -> None:
+        """A reading may be the mean of a group, whose own sum of squares is `within`."""
         size = span.stop - span.start
         totals = np.bincount(which, weights, size)
         means = _ratio(np.bincount(which, weights * readings, size), totals)
-        squares = np.bincount(which, weights * (readings - means[which]) ** 2, size)
+        squares = np.bincount(which, within + weights * (readings - means[which]) ** 2, size)
         self.merge(span, totals, means, squares)
 
     def merge(self, span: slice, weights: Array, means: Array, squares: Array) -> None:

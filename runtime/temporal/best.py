@@ -9,13 +9,11 @@ import numpy as np
 from uncertc.runtime.answers import Result, Settings, no_errors
 from uncertc.runtime.discrete.questions import Question
 from uncertc.runtime.steps import States
-from uncertc.runtime.temporal.flat import Chain
+from uncertc.runtime.temporal.flat import Flattening
 from uncertc.runtime.temporal.inference import Scope
 from uncertc.runtime.temporal.log import Log
 from uncertc.runtime.temporal.notes import WHOLE_STEPS, Notes
 from uncertc.runtime.temporal.recursions import Recursions
-from uncertc.runtime.temporal.scaled import Doubles
-from uncertc.runtime.temporal.slices import Slices
 from uncertc.runtime.temporal.unrolled import unrolled
 from uncertc.runtime.temporal.viterbi import Viterbi
 
@@ -23,15 +21,11 @@ STEPS_WORTH_IMPORTING = 800
 
 
 def best_sequence(
-    slices: Slices,
-    doubles: Doubles,
-    log: Log,
-    scope: Scope,
-    settings: Settings,
-    notes: Notes | None,
+    flattening: Flattening, log: Log, scope: Scope, settings: Settings, notes: Notes | None
 ) -> Result:
     """By Viterbi's recursion, unless something that the next step reads has to be summed out."""
     process, count, targets = log.process, scope.count, scope.targets
+    slices, doubles = flattening.slices, flattening.doubles
 
     def is_settled(v: int) -> bool:
         return (
@@ -40,7 +34,7 @@ def best_sequence(
 
     if settings.method != "exact" or not count or not all(map(is_settled, scope.reach.carried)):
         return _unrolled(log, scope, settings)
-    chain = Chain.of(slices, log, doubles, scope.reach, count, targets, STEPS_WORTH_IMPORTING)
+    chain = flattening.chain(log, scope.reach, count, targets, STEPS_WORTH_IMPORTING)
     recursions = partial(Recursions, slices, log, doubles, scope.reach.carried)
     if chain and all(map(is_settled, chain.hidden)):
         paths, score, total = chain.best()

@@ -11,12 +11,12 @@ from uncertc.runtime.errors import NoAnswerError, QueryError, impossible_evidenc
 from uncertc.runtime.formulas import ZERO
 from uncertc.runtime.propositions import Proposition, variables_in
 from uncertc.runtime.temporal.answers import by_step
-from uncertc.runtime.temporal.flat import Chain
+from uncertc.runtime.temporal.flat import Chain, Flattening
 from uncertc.runtime.temporal.log import Log
 from uncertc.runtime.temporal.model import Process, Question, Reach
 from uncertc.runtime.temporal.notes import Notes, Pass
 from uncertc.runtime.temporal.recursions import Belief, Recursions
-from uncertc.runtime.temporal.scaled import Calculator, Doubles, Scaled
+from uncertc.runtime.temporal.scaled import Calculator, Scaled
 from uncertc.runtime.temporal.slices import Slices
 
 
@@ -81,8 +81,15 @@ def choices(question: Question, log: Log, count: int) -> Iterator[tuple[str, Log
 
 
 class Inference:
-    def __init__(self, slices: Slices, calculator: Calculator, notes: Notes | None = None) -> None:
+    def __init__(
+        self,
+        slices: Slices,
+        calculator: Calculator,
+        notes: Notes | None = None,
+        flattening: Flattening | None = None,
+    ) -> None:
         self.slices, self.calculator, self.notes = slices, calculator, notes
+        self._flattening = flattening
 
     def answer(self, question: Question, log: Log, scope: Scope) -> Any:
         """To `filter`, `smooth`, `predict`, `EU`, or `loglik` without its constant."""
@@ -104,8 +111,7 @@ class Inference:
         return by_step(question, log, self.calculator, shares, scope.skip)
 
     def _chain(self, log: Log, reach: Reach, count: int) -> Chain | None:
-        numeric = isinstance(self.calculator, Doubles)
-        return Chain.of(self.slices, log, self.calculator, reach, count) if numeric else None  # type: ignore[arg-type]
+        return self._flattening.chain(log, reach, count) if self._flattening else None
 
     def last(self, log: Log, reach: Reach, count: int, notes: Notes | None = None) -> Belief | None:
         if chain := self._chain(log, reach, count):

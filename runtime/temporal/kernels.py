@@ -25,6 +25,8 @@ LEAST_MOVE, LEAST_EMISSION = 1e-60, 1e-150
 _LEAST_PREDICTION, _LEAST_TOTAL = 1e-65, 1e-40
 _DRIFT = 1e10  # how far a total may stray from 1; dividing at every step would set the pace
 
+_DEEPEST = 5e199  # half the square of 1e100 deviations; more might overflow, and look impossible
+
 FINISHED, TOO_FAINT = -1, -2
 
 # The compiler does not vectorise loops as short as these, so the vectors are spelt out.
@@ -116,16 +118,27 @@ _if_above = _operation(
 
 
 @kernel
-def add_densities(logs: Array, readings: Array, means: Array, sds: Array) -> None:
-    """`Log.log_densities`, added to `logs`. Padding has a mean of 0 and an infinite deviation."""
+def add_densities(logs: Array, readings: Array, means: Array, sds: Array) -> float:
+    """Add each step's log-densities less their largest, and return the sum of those largest.
+
+    Padding has a mean of 0 and an infinite deviation.
+    """
     width, weights, offsets = len(means), math.sqrt(0.5) / sds, -np.log(sds)
-    centres = -means
+    centres, densities, deepest, shift = -means, np.empty(width), _spread(_DEEPEST), 0.0
     for t in range(len(readings)):
         if not math.isnan(readings[t]):
+            top = _spread(-np.inf)
             for c in range(0, width, LANES):
                 z = _times(_plus(_spread(readings[t]), _load(centres, c)), _load(weights, c))
-                own = _plus(_load(offsets, c), _times(z, _times(z, _spread(-1.0))))
+                depth = _if_above(deepest, _times(z, z), _times(z, z), deepest)
+                own = _plus(_load(offsets, c), _times(depth, _spread(-1.0)))
+                top = _if_above(own, top, own, top)
+                _store(densities, c, own)
+            shift += _highest(top)
+            for c in range(0, width, LANES):
+                own = _plus(_load(densities, c), _spread(-_highest(top)))
                 _store(logs, t * width + c, _plus(_load(logs, t * width + c), own))
+    return shift
 
 
 @kernel
@@ -160,7 +173,7 @@ def forward(
     beliefs: Array,
     unrolled: Any,
 ) -> tuple[int, float, int]:
-    """Filter into `beliefs`, which has a row for each step or just for the last.
+    """Filter into `beliefs`, which has rows for the last steps. `start` is the first prediction.
 
     Returns FINISHED, TOO_FAINT or the position of an impossible step, and the likelihood as a
     mantissa and an exponent.
@@ -204,57 +217,75 @@ def forward(
 
 @kernel
 def backward(
-    transposed: Array, moves: Array, emissions: Array, rows: Array, beliefs: Array, unrolled: Any
+    transposed: Array,
+    emissions: Array,
+    moves: Array,
+    rows: Array,
+    begin: int,
+    beliefs: Array,
+    future: Array,
+    pairs: Array,
+    unrolled: Any,
 ) -> None:
-    """Turn filtered beliefs into smoothed ones."""
+    """For each step of a block at `begin`, turn the filtered belief before it into a smoothed one.
+
+    `future` is the likelihood of all after the block, and is left as that of all from its start.
+    Unless `pairs` is empty, it gains each move's expected count over its chance, transposed.
+    """
     size = len(unrolled) if len(unrolled) else transposed.shape[1]
     width = LANES if len(unrolled) else beliefs.shape[1]
-    work, zero = np.zeros(2 * width), _spread(0.0)
-    for t in range(len(rows) - 1, -1, -1):
-        here, last, sums = (t & 1) * width, t == len(rows) - 1, zero
-        matrix = moves[t + 1] * size * width if len(transposed) > 1 and not last else 0
+    weights, zero = np.zeros(width), _spread(0.0)
+    for t in range(len(rows) - 1, -1 if begin else 0, -1):
+        matrix = moves[t] * size * width if len(transposed) > 1 else 0
+        before, sums = (begin + t - 1) * width, zero
         for c in range(0, width, LANES):
-            future = _spread(1.0 if last else 0.0)
+            _store(weights, c, _times(_load(future, c), _load(emissions, rows[t] * width + c)))
+        for c in range(0, width, LANES):
+            own, belief = zero, _load(beliefs, before + c)
             for j in range(size):
-                weight = _spread(work[np.uint64(width - here + j)])
-                future = _plus(future, _times(weight, _load(transposed, matrix + j * width + c)))
-            belief = _load(beliefs, t * width + c)
-            future = _if_above(belief, zero, future, zero)
-            _store(work, here + c, _times(future, _load(emissions, rows[t] * width + c)))
-            _store(beliefs, t * width + c, _times(belief, future))
-            sums = _plus(sums, _times(belief, future))
+                move = _load(transposed, matrix + j * width + c)
+                own = _plus(own, _times(_spread(weights[np.uint64(j)]), move))
+            own = _if_above(belief, zero, own, zero)
+            _store(future, c, own)
+            sums = _plus(sums, _times(belief, own))
         total = _sum(sums)
         scale = _spread(1 / total)
         for c in range(0, width, LANES):
-            _store(beliefs, t * width + c, _times(_load(beliefs, t * width + c), scale))
+            share = _times(_load(beliefs, before + c), scale)
+            _store(beliefs, before + c, _times(share, _load(future, c)))
+            for j in range(size if len(pairs) else 0):
+                at, weight = matrix + j * width + c, _spread(weights[np.uint64(j)])
+                _store(pairs, at, _plus(_load(pairs, at), _times(weight, share)))
         if not 1 / _DRIFT < total < _DRIFT:
             for c in range(0, width, LANES):
-                _store(work, here + c, _times(_load(work, here + c), scale))
+                _store(future, c, _times(_load(future, c), scale))
 
 
 @kernel
-def best_path(
-    start: Array,
+def best_moves(
     transposed: Array,
-    moves: Array,
     emissions: Array,
+    moves: Array,
     rows: Array,
+    following: Array,
+    ahead: Array,
+    scores: Array,
     tie: float,
     unrolled: Any,
-) -> tuple[Array, float]:
-    """Viterbi's path and its score, from logarithms.
+) -> float:
+    """Viterbi's recursion over a block, in logarithms. Returns what it took off the scores.
 
-    It runs from the last step back, so that of tied paths it finds the first from step 1 on.
+    It runs from the last step back, so that of tied paths the first from step 1 on is found.
+    `following` gets the best state at each step after each state before it. `ahead` carries the
+    best score of what is to come, and `scores` is left as that of the block's first states.
     """
-    size = len(unrolled) if len(unrolled) else len(start)
-    width, count = LANES if len(unrolled) else transposed.shape[2], len(rows)
-    following = np.empty((count, width), np.int16)
-    best, scores, offset = np.zeros(width), np.empty(width), 0.0
-    highest = score = _spread(0.0)
-    for t in range(count - 1, -1, -1):
+    size = len(unrolled) if len(unrolled) else transposed.shape[1]
+    width, offset = LANES if len(unrolled) else transposed.shape[2], 0.0
+    highest = score = _load(ahead, 0)
+    for t in range(len(rows) - 1, -1, -1):
         top = _spread(-np.inf)
         for c in range(0, width, LANES):
-            future = highest if len(unrolled) else _load(best, c)
+            future = highest if len(unrolled) else _load(ahead, c)
             score = _plus(future, _load(emissions, rows[t] * width + c))
             top = _if_above(score, top, score, top)
             _store(scores, c, score)
@@ -273,11 +304,15 @@ def best_path(
                 chosen = _if_above(_plus(candidate, _spread(tie)), highest, index, chosen)
                 highest = _if_above(candidate, highest, candidate, highest)
                 index = _plus(index, _spread(-1.0))
-            _store(best, c, highest)
+            _store(ahead, c, highest)
             _store_indices(following, t * width + c, chosen)
-    scores = scores[:size] + start
-    path, state = np.empty(count, np.intp), np.argmax(scores >= scores.max() - tie)
-    path[0] = state
-    for t in range(1, count):
-        path[t] = state = following[t, np.uint64(state)]
-    return path, offset + scores.max()
+    return offset
+
+
+@kernel
+def path(following: Array, first: int) -> Array:
+    states, state = np.empty(len(following), np.int16), first
+    states[0] = first
+    for t in range(1, len(following)):
+        states[t] = state = following[t, np.uint64(state)]
+    return states

@@ -9,7 +9,7 @@ from uncertc.runtime.tables import Array
 
 
 @kernel
-def _log_product(vector: Array, matrix: Array, result: Array) -> None:
+def log_product(vector: Array, matrix: Array, result: Array) -> None:
     """`matrix @ vector`, in logarithms."""
     for i in range(len(result)):
         top, total = -np.inf, 0.0
@@ -24,28 +24,30 @@ def _log_product(vector: Array, matrix: Array, result: Array) -> None:
 
 @kernel
 def _log_normalise(vector: Array) -> float:
-    top = vector.max()
-    if top > -np.inf:
-        top += math.log(np.exp(vector - top).sum())
-        vector -= top
-    return float(top)
+    """The largest comes off first: it may be too large to add the rest of the sum to."""
+    top, total = vector.max(), 0.0
+    if top == -np.inf:
+        return -np.inf
+    for i in range(len(vector)):
+        vector[i] -= top
+        total += math.exp(vector[i])
+    for i in range(len(vector)):
+        vector[i] -= math.log(total)
+    return float(top + math.log(total))
 
 
 @kernel
 def forward(
-    start: Array, transposed: Array, moves: Array, emissions: Array, rows: Array, beliefs: Array
+    predicted: Array, transposed: Array, moves: Array, emissions: Array, rows: Array, beliefs: Array
 ) -> tuple[int, float]:
     """Returns the position of an impossible step or else -1, and the log-likelihood."""
-    predicted, total, stride = start.copy(), 0.0, min(len(beliefs) - 1, 1)
+    total, skipped = 0.0, len(rows) - len(beliefs)
     for t in range(len(rows)):
-        belief = beliefs[t * stride]
+        belief = beliefs[max(t - skipped, 0)]
         if t:
-            _log_product(
-                beliefs[(t - 1) * stride],
-                transposed[moves[t] if len(transposed) > 1 else 0],
-                predicted,
-            )
-        for j in range(len(start)):
+            matrix = transposed[moves[t] if len(transposed) > 1 else 0]
+            log_product(beliefs[max(t - 1 - skipped, 0)], matrix, predicted)
+        for j in range(len(belief)):
             belief[j] = predicted[j] + emissions[rows[t], j]
         total += _log_normalise(belief)
         if total == -np.inf:
@@ -54,10 +56,32 @@ def forward(
 
 
 @kernel
-def backward(matrices: Array, moves: Array, emissions: Array, rows: Array, beliefs: Array) -> None:
-    future = np.zeros(beliefs.shape[1])
-    for t in range(len(rows) - 2, -1, -1):
-        matrix = matrices[moves[t + 1] if len(matrices) > 1 else 0]
-        _log_product(future + emissions[rows[t + 1], : len(future)], matrix, future)
-        beliefs[t] += future
-        future -= _log_normalise(beliefs[t])
+def backward(
+    matrices: Array,
+    emissions: Array,
+    moves: Array,
+    rows: Array,
+    begin: int,
+    beliefs: Array,
+    future: Array,
+    pairs: Array,
+) -> None:
+    """Here `pairs` gains the expected counts themselves, transposed."""
+    size = len(future)
+    weights, onward = np.empty(size), np.empty(size)
+    for t in range(len(rows) - 1, -1 if begin else 0, -1):
+        move, belief = moves[t] if len(matrices) > 1 else 0, beliefs[begin + t - 1]
+        for j in range(size):
+            weights[j] = future[j] + emissions[rows[t], j]
+        log_product(weights, matrices[move], future)
+        for i in range(size):
+            belief[i] += future[i]
+        total = _log_normalise(belief)
+        for i in range(size):
+            future[i] -= total
+            if len(pairs) and belief[i] > -np.inf:
+                for j in range(size):
+                    onward[j] = matrices[move, i, j] + weights[j]
+                _log_normalise(onward)
+                for j in range(size):
+                    pairs[move, j, i] += math.exp(belief[i] + onward[j])

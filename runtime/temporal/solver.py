@@ -16,6 +16,7 @@ from uncertc.runtime.parameters import Binding
 from uncertc.runtime.sampling.streams import is_precise, refusal
 from uncertc.runtime.temporal.answers import by_step, only_step
 from uncertc.runtime.temporal.best import best_sequence
+from uncertc.runtime.temporal.flat import Flattening
 from uncertc.runtime.temporal.inference import Inference, Scope, condition_of, events_of
 from uncertc.runtime.temporal.log import Log
 from uncertc.runtime.temporal.model import Evidence, Process, Question
@@ -29,7 +30,7 @@ from uncertc.runtime.temporal.unrolled import unrolled
 class Solver:
     def __init__(self, model: Process) -> None:
         self.model, self.slices = model, Slices(model)
-        self._latest: Doubles | None = None
+        self._latest: Flattening | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.model,)  # caches are not worth carrying
@@ -37,12 +38,15 @@ class Solver:
     def check(self, binding: Binding) -> None:
         """Valid cells make a valid model, and binding has checked the cells."""
 
-    def _doubles(self, binding: Binding) -> Doubles:
-        """The same for the same binding, so that plans keep their lifted tables."""
+    def _flattening(self, binding: Binding) -> Flattening:
+        """The same for the same binding, so that plans and chains keep their lifted tables."""
         latest = self._latest
-        if latest is None or latest.binding is not binding:
-            latest = self._latest = Doubles(binding)
+        if latest is None or latest.doubles.binding is not binding:
+            latest = self._latest = Flattening(self.slices, Doubles(binding))
         return latest
+
+    def _doubles(self, binding: Binding) -> Doubles:
+        return self._flattening(binding).doubles
 
     def solve(self, question: Question, evidence: Evidence, settings: Settings) -> Result:
         with np.errstate(all="ignore"):
@@ -68,15 +72,15 @@ class Solver:
         notes = None
         if settings.working is not None:
             notes = Notes(scope.count) if question.timed else Notes(log.length, scope.count)
-        exact = Inference(self.slices, self._doubles(settings.binding), notes)
+        flattening = self._flattening(settings.binding)
+        exact = Inference(self.slices, flattening.doubles, notes, flattening)
         if settings.method == "symbolic":
             from uncertc.runtime.temporal.closed_form import require_few
 
             require_few(scope.count)
         try:
             if question.goal == "MAP":
-                doubles = self._doubles(settings.binding)
-                return best_sequence(self.slices, doubles, log, scope, settings, notes)
+                return best_sequence(flattening, log, scope, settings, notes)
             if settings.method == "symbolic":
                 return self._symbolic(question, log, scope, settings, notes, runs)
             if settings.method == "sample":

@@ -12,7 +12,8 @@ from support import child, model, network
 from temporal_twin import RandomProcess
 
 import uncertc
-from uncertc.runtime.fitting import chain, counting, expectation
+from uncertc.runtime.fitting import counting, expectation
+from uncertc.runtime.temporal import passes
 
 
 def columns_of(rows):
@@ -124,12 +125,12 @@ def test_em_never_lowers_its_objective_on_a_network(seed):
     assert fit.loglik == pytest.approx(cases.loglik(fit.model), abs=1e-7)
 
 
-@pytest.fixture(params=["step by step", "as one chain", "with many matrices"])
+@pytest.fixture(params=["step by step", "as one chain", "in blocks"])
 def way(request, monkeypatch):
     steps = math.inf if request.param == "step by step" else 2
     monkeypatch.setattr(expectation, "STEPS_WORTH_FLATTENING", steps)
-    if request.param == "with many matrices":
-        monkeypatch.setattr(chain, "FEW_MATRICES", 0)
+    if request.param == "in blocks":
+        monkeypatch.setattr(passes, "BLOCK_CELLS", 24)
 
 
 def sequences_of(twin, lengths, gaps):

@@ -11,13 +11,15 @@ from support import example, model, raised
 from temporal_twin import RandomProcess
 
 from uncertc.runtime.answers import numbers_in
-from uncertc.runtime.temporal import flat
+from uncertc.runtime.temporal import flat, passes
 
 
-@pytest.fixture(params=["plans", "kernels"])
+@pytest.fixture(params=["plans", "kernels", "blocks"])
 def engine(request, monkeypatch):
-    """Both ways of running the exact method, whatever the length."""
-    worth = 1 if request.param == "kernels" else math.inf
+    """Each way of running the exact method, whatever the length."""
+    worth = math.inf if request.param == "plans" else 1
+    if request.param == "blocks":
+        monkeypatch.setattr(passes, "BLOCK_CELLS", 8)
     monkeypatch.setattr(flat, "pays", lambda count, _: count >= worth)
 
 
