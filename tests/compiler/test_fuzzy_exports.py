@@ -178,6 +178,13 @@ def test_only_fuzzy_systems(tmp_path, suffix):
     assert "a network model" in str(raised("unsupported", other.convert, tmp_path / f"a{suffix}"))
 
 
+def test_each_tsukamoto_rule_gets_a_term_with_a_name_of_its_own(written):
+    terms = {"low": {"ramp": [10, 0]}, "LOW_2": {"ramp": [0, 10]}}
+    rules = ["if a is low then y is low"] * 3
+    original = system(rules, y={"terms": terms}, inference={"defuzzify": "weighted_average"})
+    assert "Terms are added: low_3 to y, low_4 to y." in written(original, ".fll")[2]
+
+
 def test_expansions_have_limits(tmp_path):
     wide = " and ".join(["(a is low or b is low)"] * 40)
     raised("too-large", system([f"if {wide} then y is low"]).convert, tmp_path / "a.fis")

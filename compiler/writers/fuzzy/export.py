@@ -10,7 +10,7 @@ from uncertc.compiler.pipeline import Compiled
 from uncertc.compiler.writers import Written
 from uncertc.compiler.writers.identifiers import respelt
 from uncertc.compiler.writers.notes import left_out, listing
-from uncertc.compiler.writers.numerals import DOUBLE_DIGITS, decimal_of, rounded
+from uncertc.compiler.writers.numerals import DOUBLE_DIGITS, portable
 from uncertc.runtime.errors import ModelError, Place
 from uncertc.runtime.formulas import Number
 from uncertc.runtime.fuzzy.model import NOT, Clause, Rule, Statement, System, Term
@@ -93,9 +93,8 @@ class Export:
         """A plain decimal: in a formula, fuzzylite takes the minus of an exponent for its own."""
         if isinstance(number, float):
             return str(number)  # an infinity
-        value = self.binding.value(number)
-        if (decimal := decimal_of(value)) is None:
-            decimal, self.rounds = rounded(value), True
+        decimal, is_exact = portable(self.binding.value(number))
+        self.rounds |= not is_exact
         return format(decimal, "f")
 
     def texts(self, numbers: Sequence[Number | float]) -> str:

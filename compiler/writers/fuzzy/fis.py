@@ -22,7 +22,7 @@ from uncertc.compiler.writers.fuzzy.export import (
 from uncertc.compiler.writers.fuzzy.shapes import linear_form, points_of, trapezoid_of
 from uncertc.compiler.writers.identifiers import respelt
 from uncertc.compiler.writers.notes import listing
-from uncertc.compiler.writers.numerals import rounded
+from uncertc.compiler.writers.numerals import portable
 from uncertc.runtime import limits
 from uncertc.runtime.errors import ModelError, Place
 from uncertc.runtime.fuzzy.model import ANY, NOT, Clause, Rule, Term, Variable
@@ -129,7 +129,7 @@ class _Writer:
         export, terms = self.export, variable.terms
         values = [(linear_form(export, t) or [])[-1:] for t in terms if variable.is_sugeno]
         values = values or [export.values(term) for term in terms]
-        floats = ([float(rounded(value)) for value in own] for own in values)
+        floats = ([float(portable(value)[0]) for value in own] for own in values)
         return " ".join(span_of(zip((term.shape for term in terms), floats, strict=True)))
 
     def _term(self, variable: Variable, term: Term) -> tuple[str, Sequence[Fraction | float]]:

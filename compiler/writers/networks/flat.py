@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from functools import cache
 from typing import Literal, NamedTuple
@@ -11,7 +12,7 @@ from uncertc.compiler.document import Node, quoted
 from uncertc.compiler.pipeline import Compiled
 from uncertc.compiler.writers.identifiers import respelt
 from uncertc.compiler.writers.notes import left_out, listing
-from uncertc.compiler.writers.numerals import DOUBLE_DIGITS, decimal_of, rounded, spelt
+from uncertc.compiler.writers.numerals import DOUBLE_DIGITS, portable, spelt
 from uncertc.compiler.writers.refusals import tabular
 from uncertc.compiler.writers.reordering import padding_notes
 from uncertc.runtime.discrete.model import Conditional, JointTable, Network, Utility
@@ -88,11 +89,13 @@ def flattened(
         if v in knows:
             parts.append(Part("decision", *head, knows[v], ()))
         else:
-            rows = numerals.rows(_table(network, v, binding, entry), len(states), names[v])
+            with _blamed_on(entry):
+                rows = numerals.rows(expanded_table(network, v, binding), len(states), names[v])
             parts.append(Part("chance", *head, network.distributions[v].parents, rows))
     for utility, name in zip(utilities, names[len(parts) :], strict=True):
-        described = prose.of(root["utilities"][utility.name], utility.name, name)
-        rows = numerals.rows(utility.table, 1, name)
+        described = prose.of(entry := root["utilities"][utility.name], utility.name, name)
+        with _blamed_on(entry):
+            rows = numerals.rows(utility.table, 1, name)
         parts.append(Part("utility", name, *described, (), utility.parents, rows))
     title, about = prose.of(root, "the model", "the model")
     notes += [
@@ -135,9 +138,10 @@ def _require_modest(network: Network, utilities: Sequence[Utility], root: Node) 
             raise section.key(name).error("too-large", message)
 
 
-def _table(network: Network, v: int, binding: Binding, entry: Node) -> Table:
+@contextmanager
+def _blamed_on(entry: Node) -> Iterator[None]:
     try:
-        return expanded_table(network, v, binding)
+        yield
     except UncertcError as error:
         raise error.at(entry.label.place()) from None
 
@@ -167,8 +171,8 @@ class _Numerals:
     def _spell(self, cell: Cell) -> tuple[str, bool]:
         if isinstance(cell, str):
             return spelt(Decimal(cell)), True
-        decimal = decimal_of(value := self._binding.value(cell))
-        return spelt(rounded(value) if decimal is None else decimal), decimal is not None
+        decimal, is_exact = portable(self._binding.value(cell))
+        return spelt(decimal), is_exact
 
 
 class _Prose:

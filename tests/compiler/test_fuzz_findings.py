@@ -1,0 +1,24 @@
+"""Inputs that `python -m fuzz` found, cut down, with others of their kind."""
+
+import pytest
+from support import model, network, raised
+
+RAMP = {"range": [0, 1], "terms": {"t": {"ramp": [0, 1]}}}
+
+
+def sugeno(value):
+    outputs = {"y": {"terms": {"t": {"value": value}}}}
+    return model("fuzzy", inputs={"a": RAMP}, outputs=outputs, rules=["if a is t then y is t"])
+
+
+@pytest.mark.parametrize("suffix", ["bif", "xmlbif", "net", "xdsl", "uai"])
+def test_a_probability_that_other_tools_would_take_for_zero_is_not_exported(tmp_path, suffix):
+    error = raised("unsupported", network(A={"p": "1e-4000"}).convert, tmp_path / f"m.{suffix}")
+    assert "variables.A" in str(error)
+    assert "1e-4000 as 0" in str(error)
+
+
+@pytest.mark.parametrize("suffix", ["fll", "fis"])
+def test_nor_is_such_a_number_in_a_fuzzy_system(tmp_path, suffix):
+    error = raised("unsupported", sugeno("1e-3999 / 100").convert, tmp_path / f"m.{suffix}")
+    assert "1e-4001 as 0" in str(error)
