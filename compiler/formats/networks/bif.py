@@ -7,7 +7,7 @@ from typing import NamedTuple
 from uncertc.compiler.document import Map, Node, Source, quoted
 from uncertc.compiler.formats.networks.builder import Builder, add_row
 from uncertc.compiler.formats.networks.cells import are_numbers, require_numbers
-from uncertc.compiler.formats.networks.properties import Properties, read_properties
+from uncertc.compiler.formats.networks.properties import NO_PROPERTIES, read_properties
 from uncertc.compiler.formats.networks.scanning import (
     CLOSE,
     END,
@@ -64,7 +64,7 @@ def read(source: Source, problems: Problems) -> Node:
     commented = "//" in source.text or "/*" in source.text
     scanner = Scanner(source, "BIF", _COMMENT if commented else None)
     builder, definitions = Builder(source, problems), []
-    name, notes = "", Properties("", "", None)
+    name, notes = "", NO_PROPERTIES
     for block in scanner.statements(_BLOCK, END, "a network, variable or probability block"):
         if block["variable"]:
             _declare(block, scanner, builder)

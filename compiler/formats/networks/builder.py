@@ -65,7 +65,8 @@ class Builder:
         if name in self.entries:
             raise label.error("duplicate-name", f"{quoted(name)} is declared twice.")
         entry = self.entries[name] = Entry(label, section, states, Map(), reversed=reverse)
-        entry.body.update(_notes(name, title, about))
+        if title or about:
+            entry.body.update(_notes(name, title, about))
         if section != "utilities":
             if not states:
                 raise label.error("missing-key", f"{quoted(name)} has no states.")

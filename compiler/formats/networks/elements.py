@@ -47,8 +47,8 @@ class Tree:
         for element in self.marks:
             element.tag = plain[element.tag]
 
-    def at(self, element: Element, value: str = "") -> Node:
-        return Node(value, self.source, self.marks[element])
+    def at(self, element: Element) -> Node:
+        return Node("", self.source, self.marks[element])
 
     def optional(self, element: Element, tag: str) -> Element | None:
         if len(found := element.findall(tag)) > 1:

@@ -23,6 +23,9 @@ class Properties(NamedTuple):
     finding: Node | None
 
 
+NO_PROPERTIES = Properties("", "", None)
+
+
 def read_properties(nodes: Iterable[Node], remarks: bool = False) -> Properties:
     """With `remarks`, text that is not `key = value` is a comment."""
     found: dict[str, str] = {}

@@ -45,11 +45,10 @@ class Words(Seq):
         return self.start + len(self.text) - len(self.text.lstrip())
 
 
-def listed(nodes: Iterable[Node]) -> Seq:
+def listed(nodes: Sequence[Node]) -> Seq:
     items = Seq()
-    for node in nodes:
-        items.append(node.value)
-        items.marks.append(node.mark)
+    items += [node.value for node in nodes]
+    items.marks = [node.mark for node in nodes]
     return items
 
 

@@ -56,13 +56,14 @@ def _text(element: Element, tag: str) -> str:
 
 
 def _name(tree: Tree, element: Element) -> Node:
-    return tree.at(element, element.get("id", ""))
+    return Node(element.get("id", ""), tree.source, tree.marks[element])
 
 
 def _parents(tree: Tree, node: Element) -> list[Node]:
     if (parents := tree.optional(node, "parents")) is None:
         return []
-    return [tree.at(parents, name) for name in tree.words(parents)]
+    text = tree.content(parents)
+    return [Node(name, text.source, text.mark) for name in text.value.split()]
 
 
 def _declare(tree: Tree, node: Element, shown: Element, builder: Builder) -> None:

@@ -6,7 +6,7 @@ from uncertc.compiler.document import Map, Node, Source, quoted
 from uncertc.compiler.formats.networks.builder import Builder, Section, add_row
 from uncertc.compiler.formats.networks.cells import require_numbers
 from uncertc.compiler.formats.networks.elements import Tree
-from uncertc.compiler.formats.networks.properties import Properties, read_properties
+from uncertc.compiler.formats.networks.properties import NO_PROPERTIES, Properties, read_properties
 from uncertc.compiler.formats.networks.scanning import unsupported
 from uncertc.compiler.problems import Problems
 
@@ -44,7 +44,8 @@ def _require_known(tree: Tree, element: Element, tags: set[str]) -> None:
 
 
 def _properties(tree: Tree, element: Element) -> Properties:
-    return read_properties(map(tree.content, element.findall("property")), remarks=True)
+    found = element.findall("property")
+    return read_properties(map(tree.content, found), remarks=True) if found else NO_PROPERTIES
 
 
 def _declare(tree: Tree, variable: Element, builder: Builder) -> None:
