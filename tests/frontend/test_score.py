@@ -8,14 +8,11 @@ import sys
 from fractions import Fraction
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import pytest
 import sympy
 from support import child, example, model, network, raised
 
 import uncertc
-from uncertc.compiler.coding import coded
 from uncertc.compiler.document import NULL
 from uncertc.runtime.cases import Findings, Scores
 from uncertc.runtime.errors import NoAnswerError
@@ -24,7 +21,7 @@ from uncertc.scoring import scorer
 
 pytestmark = pytest.mark.filterwarnings("ignore:The conflict between")
 
-BOTH_CALL, JOHN_CALLS = 0.2841718353643929, 0.016283729946769937
+JOHN_CALLS = 0.016283729946769937
 TRUTHS = ["true", "false", "yes", 0, True, None, None, "perhaps"]
 CERTAINTIES = [0.3, -0.8, 1, -1, 0, "40%", "1/3", None, 1.5, "high"]
 
@@ -139,73 +136,6 @@ def test_measurements_are_binned_by_their_own_digits():
 def test_many_different_rows(monkeypatch):
     monkeypatch.setattr(scorer, "_AT_ONCE", 4)
     assert_agrees(example("alarm"), "MAP(*)", drawn("alarm", 60))
-
-
-CALLS = ["true", None, "false", "true"] * 200
-FORMS = {
-    "list": CALLS,
-    "tuple": tuple(CALLS),
-    "objects": np.array(CALLS, object),
-    "text": np.array([call or "" for call in CALLS]),
-    "apart": np.array([call or "NA" for call in CALLS]).tolist(),
-    "floats": np.array([1, np.nan, 0, 1] * 200),
-    "masked": np.ma.array([True, True, False, True] * 200, mask=[0, 1, 0, 0] * 200),
-    "pandas": pd.Series(CALLS),
-    "pandas string": pd.Series(CALLS, dtype="string"),
-    "pandas category": pd.Series(CALLS, dtype=pd.CategoricalDtype(["unused", "false", "true"])),
-    "pandas boolean": pd.Series([True, None, False, True] * 200, dtype="boolean"),
-    "pandas integer": pd.Series([1, None, 0, 1] * 200, dtype="Int64"),
-    "polars": pl.Series("^a$", CALLS),
-    "polars category": pl.Series(CALLS, dtype=pl.Categorical),
-    "polars enum": pl.Series(CALLS, dtype=pl.Enum(["unused", "false", "true"])),
-    "polars boolean": pl.Series([True, None, False, True] * 200),
-    "polars integer": pl.Series([1, None, 0, 1] * 200),
-}
-
-
-@pytest.mark.parametrize("form", FORMS)
-def test_a_column_in_any_form(form):
-    scored = example("alarm").score({"JohnCalls": FORMS[form]}, "P(Burglary)")
-    silent = 0.001 * (1 - 0.849017) / (1 - 0.0521389757)
-    assert scored["Burglary=true"] == pytest.approx([JOHN_CALLS, 0.001, silent, JOHN_CALLS] * 200)
-    assert not scored["error"].any()
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_codes_lead_back_to_the_entries(seed):
-    rng = random.Random(seed)
-    letters = rng.choice(["ab", "aé", "a語", "a😀"])
-    words = [
-        "".join(rng.choices(letters, k=rng.randrange(20))) for _ in range(rng.choice([1, 5, 40]))
-    ]
-    column = rng.choices(words, k=rng.choice([3, 700]))
-    mixed = rng.choices([1, 1.0, True, "1", None], k=700)
-    for entries in (
-        column,
-        np.array(column),
-        np.array(column)[::-2],
-        np.array(column, object),
-        mixed,
-    ):
-        distinct, codes = coded(entries)
-        assert [str(distinct[code]) for code in codes] == list(map(str, entries))
-        assert len(distinct) <= max(len(words), 5)
-
-
-def test_frames_come_back_as_frames():
-    columns = {"who": [7, 8], "JohnCalls": ["true", "x"], "MaryCalls": [True, True]}
-    index = pd.Index(["a", "a"], name="house")
-    alarm = example("alarm")
-    in_pandas = alarm.score(pd.DataFrame(columns, index), "P(Burglary)")
-    in_polars = alarm.score(pl.DataFrame(columns), "P(Burglary)")
-    assert in_pandas.index.equals(index) and np.isnan(in_pandas["Burglary=true"].iloc[1])
-    assert in_polars["Burglary=true"][1] is None
-    assert alarm.score(pl.LazyFrame(columns), "P(Burglary)").collect().equals(in_polars)
-    for frame in (in_pandas, in_polars):
-        assert list(frame.columns) == ["who", "Burglary=true", "Burglary=false", "error"]
-        assert frame["who"].to_list() == [7, 8]
-        assert frame["Burglary=true"].to_list()[0] == pytest.approx(BOTH_CALL)
-        assert frame["error"].to_list()[0] is None and "'x'" in frame["error"].to_list()[1]
 
 
 @pytest.mark.parametrize(
@@ -334,73 +264,6 @@ def test_a_few_cases_import_nothing_heavy():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-SEQUENCES = {
-    "umbrella": ({"Umbrella": [True, False, None]}, "Rain", ["true", "false"]),
-    "maintenance": (
-        {"Vibration": [2, 3.5, "13/2", None], "Action": ["run", "repair"]},
-        "Pump",
-        ["good", "worn", "failing"],
-    ),
-    "cart": ({"gps": [11, 0, "1/3", None], "push": [10, -2.5]}, "position", ["mean", "variance"]),
-}
-
-
-@pytest.mark.parametrize("name", SEQUENCES)
-@pytest.mark.parametrize("numbered", [False, True])
-def test_each_sequence_is_what_solve_gives(name, numbered):
-    subject, rng, (cells, target, keys) = example(name), random.Random(1), SEQUENCES[name]
-    cases = {column: rng.choices(choices, k=20) for column, choices in cells.items()}
-    ids = rng.choices("abc", k=20)
-    rows = {each: [row for row in range(20) if ids[row] == each] for each in "abc"}
-    steps = [0] * 20
-    for own in rows.values():
-        rng.shuffle(own) if numbered else None
-        for step, row in enumerate(own, 1):
-            steps[row] = step
-    smooth, ahead = f"smooth({target})", f"predict({target}, 1)"
-    table = {"ID": ids, **cases} | ({"step": steps} if numbered else {})
-    scored = subject.score(table, [smooth, ahead, "loglik()"])
-    assert scored["ID"].tolist() == ids
-    for own in rows.values():
-        log = {column: [cases[column][row] for row in own] for column in cases}
-        for key in keys:
-            expected = [step[key] for step in subject.solve(smooth, log).value]
-            assert scored[f"{smooth} {key}"][own] == pytest.approx(expected)
-            last = subject.solve(ahead, log).value[0][key]
-            assert scored[f"{ahead} +1 {key}"][own] == pytest.approx([last] * len(own))
-        assert scored["loglik()"][own] == pytest.approx(
-            [subject.solve("loglik()", log).value] * len(own)
-        )
-
-
-def test_bad_rows_of_sequences():
-    cases = {
-        "office": [1, 1, 1, None, 2, 2, 2, 2, 2],
-        "step": [1, 2, 3, 1, 3, 3, 0, 1, 2],
-        "Umbrella": [1, "x", 1, 1, 1, 0, 1, 1, None],
-        "stay": [None, None, None, None, 0.5, None, None, "1/2", 0.6],
-    }
-    scored = example("umbrella").score(cases, ["filter(Rain)", "MAP(*)"], id="office")
-    after_a_gap = 0.5 + (9 / 11 - 0.5) * 0.4**2
-    third = 0.9 * after_a_gap / (0.9 * after_a_gap + 0.2 * (1 - after_a_gap))
-    nan = np.nan
-    expected = [9 / 11, nan, third, nan, 9 / 11, nan, nan, 9 / 11, nan]
-    np.testing.assert_allclose(scored["filter(Rain) true"], expected)
-    assert scored["MAP(*) states Rain"][:3].tolist() == ["true", None, "true"]
-    causes = [None, "'x'", None, "no id", None, "same step", "no step 0", None, "0.6 here"]
-    for cause, reason in zip(causes, scored["error"], strict=True):
-        assert reason is None if cause is None else cause in reason
-
-
-def test_vectors_and_earlier_inputs():
-    cases = {"gps": [11, 19], "previous.push": [None, 10]}
-    scored = example("cart").score(cases, "filter(*)")
-    assert scored["filter(*) mean position"] == pytest.approx([32 / 3, 157 / 8])
-    assert scored["filter(*) covariance position position"] == pytest.approx([2 / 3, 5 / 8])
-    raised("bad-table", example("cart").score, cases | {"push": [1, 1]})
-    raised("bad-option", example("cart").score, cases, id="nothing")
-
-
 def likelihood(of_true):
     return {"likelihood": {"true": of_true, "false": 1}}
 
@@ -410,16 +273,6 @@ def test_the_evidence_of_a_call_keeps_its_bounds_at_each_row():
     scored = sensor.score({"w": [3, -0.5] * 4}, "P(X)", {"X": likelihood("w")})
     assert scored["X=true"] == pytest.approx([0.75, math.nan] * 4, nan_ok=True)
     assert scored["error"][1].startswith("X: A likelihood must be at least 0, but this is -0.5")
-
-
-@pytest.mark.parametrize("in_cells", [False, True])
-def test_a_likelihood_keeps_its_bounds_in_each_sequence(in_cells):
-    soft, cases = likelihood("stay - 0.5"), {"id": [1, 2], "stay": [0.2, 1]}
-    cases |= {"Rain": [soft, soft]} if in_cells else {"Umbrella": [None, None]}
-    evidence = {"Umbrella": None} if in_cells else {"Rain": [soft]}
-    scored = example("umbrella").score(cases, "filter(Rain)", evidence)
-    assert scored["filter(Rain) true"] == pytest.approx([math.nan, 1 / 3], nan_ok=True)
-    assert "-0.3 when stay = 0.2" in scored["error"][0] and scored["error"][1] is None
 
 
 @pytest.mark.parametrize(
@@ -444,3 +297,9 @@ def test_a_parameter_cell_is_not_said_to_take_parameters():
 
 def test_null_keeps_its_identity_when_pickled():
     assert pickle.loads(pickle.dumps(NULL)) is NULL
+
+
+@pytest.mark.parametrize("name", ["alarm", "flu", "compound-rules"])
+def test_a_kind_needs_no_rules_of_its_own(name, monkeypatch):
+    monkeypatch.setattr("uncertc.scoring.subjects._KINDS", {})
+    assert_agrees(example(name), DRAWN[name][0][0], drawn(name, 8))

@@ -13,13 +13,14 @@ import sys
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from rows import counting
 from support import example, raised
 from typer.testing import CliRunner
 
 import uncertc
 from uncertc.cli import app
 from uncertc.compiler.formats import table
-from uncertc.scoring import pieces, writing
+from uncertc.scoring import Output, pieces, writing
 
 BOTH_CALL, JOHN_CALLS = 0.2841718353643929, 0.016283729946769937
 ALARM = str(uncertc.examples()["alarm"])
@@ -35,6 +36,7 @@ def folder(tmp_path, monkeypatch):
 def small_blocks(monkeypatch):
     monkeypatch.setattr(table, "BLOCK_CHARACTERS", 50)
     monkeypatch.setattr(table, "BLOCK_ROWS", 9)
+    monkeypatch.setattr("uncertc.scoring.reading.FEW_CELLS", 1)
     monkeypatch.setattr(pieces, "FIRST_ROWS", 2)
     monkeypatch.setattr(pieces, "PIECE_CELLS", 60)
 
@@ -257,3 +259,28 @@ def test_a_closed_pipe_is_known_for_what_it_is():
     os.close(reader)
     with open(writer, "wb", buffering=0) as pipe, pytest.raises(BrokenPipeError):
         writing.write_text([pl.DataFrame({"a": [1]})], pipe)
+
+
+@pytest.mark.parametrize(("kept", "once"), [(1000, True), (1, False)])
+def test_a_row_is_not_solved_again_in_a_later_piece(small_blocks, folder, monkeypatch, kept, once):
+    monkeypatch.setattr("uncertc.scoring.outcomes.KEPT_CELLS", kept)
+    (folder / "cases.csv").write_text("flat_tyre\n" + "true\nfalse\n" * 40)
+    theory = example("flat-tyre")
+    with counting(theory) as solved:
+        scored = theory.score("cases.csv", "holds(on_time)")
+    assert scored["holds(on_time)"].to_list() == ["none", "all"] * 40
+    assert (len(solved) == 2) is once
+
+
+def test_small_files_are_scored_together_unless_their_types_differ(folder):
+    names, frames = [f"{i}.csv" for i in range(30)], []
+    for i, name in enumerate(names):
+        (folder / name).write_text(f"n,JohnCalls\n{i},true\n" + "ragged\n" * (i == 20))
+    pl.DataFrame({"n": [30], "JohnCalls": [True]}).write_parquet("last.parquet")
+    summary = example("alarm").score(
+        [*names, "last.parquet"], "P(Burglary)", output=Output(frames.extend)
+    )
+    assert list(map(len, frames)) == [pieces.FIRST_ROWS, 31 - pieces.FIRST_ROWS, 1]
+    assert (summary.failed, summary.first_failure[0]) == (1, 22)
+    chances = [x for frame in frames for x in frame["Burglary=true"].drop_nulls()]
+    assert chances == pytest.approx([JOHN_CALLS] * 31)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from uncertc.runtime.tables import Array
 from uncertc.scoring.job import Job, scorer_for
 from uncertc.scoring.pieces import Piece, safe_cuts
 
+FEW_CELLS = 1 << 14  # in a block that is not worth scoring and writing by itself
 _EMPTY = "empty"  # one more column, for sequences: whether nothing is in the row
 
 
@@ -51,7 +53,7 @@ class CaseFiles:
     def blocks(self) -> Iterator[Piece]:
         """There is at least one, even if it has no rows."""
         none = True
-        for rows in self._sequences() if self.job.stepwise else self._cases():
+        for rows in _gathered(self._sequences() if self.job.stepwise else self._cases()):
             none = False
             columns = dict(enumerate(rows.frame.get_columns()))
             yield Piece(len(rows.frame), columns, rows.faults, rows.total)
@@ -67,13 +69,13 @@ class CaseFiles:
 
     def _sequences(self) -> Iterator[_Rows]:
         """No sequence is split between two of these."""
-        cuts, held, start = self._cuts(), list[_Rows](), 0
+        cuts, held, start, end = self._cuts(), list[_Rows](), 0, 0
         for block, rows in self._read():
             empty = (
                 block.empty().scatter(list(block.faults), False) if block.faults else block.empty()
             )
             held.append(rows._replace(frame=rows.frame.with_columns(empty.alias(_EMPTY))))
-            end = start + sum(len(each.frame) for each in held)
+            end += len(rows.frame)
             if len(own := cuts[np.searchsorted(cuts, start, "right") : np.searchsorted(cuts, end)]):
                 whole, last = _joined(held), int(own[-1]) - start
                 yield self._with_gaps(whole.part(0, last))
@@ -126,12 +128,12 @@ class CaseFiles:
 
     def _read(self) -> Iterator[tuple[Block, _Rows]]:
         sizes = [path.stat().st_size if path.is_file() else 0 for path in self.paths]
-        count = 0
+        count, before = 0, [0, *accumulate(sizes)]
         for number, table in enumerate(self._tables(self.first)):
             for block in table.blocks:
                 count += block.rows
-                read = sum(sizes[:number]) + block.share * sizes[number]
-                total = round(count * sum(sizes) / read) if read else count
+                read = before[number] + block.share * sizes[number]
+                total = round(count * before[-1] / read) if read else count
                 yield block, self._rows(block, table.separator, total)
 
     def _rows(self, block: Block, separator: str | None, total: int) -> _Rows:
@@ -170,6 +172,19 @@ def _with_line(item: tuple[int, Diagnostic]) -> tuple[int, Diagnostic]:
     """Such a row has lost its cells, and so whatever would tell which it is."""
     row, fault = item
     return row, replace(fault, message=f"Line {fault.line}: {fault.message}")
+
+
+def _gathered(blocks: Iterable[_Rows]) -> Iterator[_Rows]:
+    """With those of small files put together, unless that would change a column's type."""
+    for _, alike in groupby(blocks, lambda rows: rows.frame.dtypes):
+        held, cells = list[_Rows](), 0
+        for rows in alike:
+            held.append(rows)
+            if (cells := cells + rows.frame.height * rows.frame.width) >= FEW_CELLS:
+                yield _joined(held)
+                held, cells = [], 0
+        if held:
+            yield _joined(held)
 
 
 def _joined(parts: Iterable[_Rows]) -> _Rows:

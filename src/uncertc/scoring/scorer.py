@@ -1,6 +1,7 @@
 """Queries over batches of cases: by the solver's fast path where it has one, or else one by one."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from uncertc.runtime.steps import Readings
 from uncertc.runtime.tables import Array
 from uncertc.scoring.cells import CellReader, Given
 from uncertc.scoring.leaves import Answers, Path, leaves_of, packed
+from uncertc.scoring.outcomes import Cells, Outcome, Outcomes, as_key
 from uncertc.scoring.reasons import Reasons, rows_by_code
 from uncertc.scoring.subjects import subjects_of
 
@@ -54,6 +56,7 @@ class Scorer:
         self.cells = CellReader(compiled.language, self.subjects, calls, numbers)
         self.asked: list[Asked] = []
         self.evidence: Mapping[Any, Any] = {}  # that of the call, as it was written
+        self._outcomes = Outcomes()
 
     def score(self, batch: Batch, columns: Mapping[Heading, Column]) -> None:
         """Cases that have a reason already are left out."""
@@ -76,24 +79,37 @@ class Scorer:
     def blank(self, asked: Asked) -> list[Path]:
         """The columns of a query that no case has an answer to."""
         try:
-            return list(self.flat(asked, self.solve(asked, {}, self.settings, Batch(0))))
+            return list(self.flat(asked, self.solve(asked, {}, self.settings)))
         except UncertcError:
             return self.subjects.blank(asked.query.question)
 
     def flat(self, asked: Asked, result: Result) -> dict[Path, Any]:
         return leaves_of(result, self.settings.method == "sample")
 
-    def solve(
-        self, asked: Asked, evidence: Mapping[Any, Any], settings: Settings, batch: Batch
-    ) -> Result:
+    def solve(self, asked: Asked, evidence: Mapping[Any, Any], settings: Settings) -> Result:
         values = {k: v for k, v in {**evidence, **asked.standing}.items() if v is not None}
         try:
-            result = self.compiled.solver.solve(asked.query.question, values, settings)
+            return self.compiled.solver.solve(asked.query.question, values, settings)
         except MemoryError:
             raise NoAnswerError.of("too-large", "There is not enough memory for this.") from None
-        for warning in result.warnings:
+
+    def outcome(
+        self, asked: Asked, case: Cells | None, solve: Callable[[], Result], batch: Batch
+    ) -> Outcome:
+        """Solved only if no earlier batch had this `case`. With None it always is."""
+        found = None if case is None else self._outcomes.get(id(asked), case)
+        if found is None:
+            try:
+                result = solve()
+                found = Outcome(self.flat(asked, result), result.warnings)
+            except UncertcError as error:
+                # A new one, which holds no frames of the solver.
+                found = Outcome({}, error=type(error)(*error.diagnostics))
+            if case is not None:
+                self._outcomes.keep(id(asked), case, found)
+        for warning in found.warnings:
             batch.warnings.setdefault(warning.code, warning)
-        return result
+        return found
 
     def moved(self, parameters: Mapping[str, str]) -> Settings:
         """The settings for a case that sets these."""
@@ -169,12 +185,12 @@ class Scorer:
             some = firsts[start : start + _AT_ONCE].tolist()
             found, errors = list[dict[Path, Any]](), dict[int, UncertcError]()
             for row in some:
-                try:
-                    case = {h: cells[codes[row]] for h, (cells, codes) in spelt.items()}
-                    found.append(self.flat(asked, self._solve_case(asked, case, batch)))
-                except UncertcError as error:
-                    errors[len(found)] = error.with_traceback(None)
-                    found.append({})
+                case = {h: cells[codes[row]] for h, (cells, codes) in spelt.items()}
+                solve = partial(self._solve_case, asked, case)
+                leaves, _, error = self.outcome(asked, as_key(case.values()), solve, batch)
+                if error:
+                    errors[len(found)] = error
+                found.append(leaves)
                 if batch.advance:
                     batch.advance(len(rows) / len(firsts) / len(self.asked))
             part = order[ends[start] : ends[start + len(some)]]
@@ -186,11 +202,11 @@ class Scorer:
             for path in dict.fromkeys(path for each in found for path in each):
                 into.put(path, own, packed([each.get(path) for each in found]).take(codes))
 
-    def _solve_case(self, asked: Asked, case: Mapping[Heading, Any], batch: Batch) -> Result:
+    def _solve_case(self, asked: Asked, case: Mapping[Heading, Any]) -> Result:
         cells = [(heading, cell) for heading, cell in case.items() if cell is not None]
         settings = self.moved({h.name: cell for h, cell in cells if h.role == "parameter"})
         evidence = {h.name: cell for h, cell in cells if h.role == "evidence"}
-        return self.solve(asked, self.findings(evidence, settings), settings, batch)
+        return self.solve(asked, self.findings(evidence, settings), settings)
 
 
 def _distinct(size: int, columns: Sequence[Array]) -> tuple[Array, Array]:

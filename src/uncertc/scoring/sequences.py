@@ -1,7 +1,8 @@
 """Scoring a model with steps: a row is a step, and the rows with one id are a sequence."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,17 +12,39 @@ from uncertc.compiler.logs import spellings
 from uncertc.compiler.logs.headings import STEP, Heading
 from uncertc.runtime import cases, limits
 from uncertc.runtime.answers import Result
-from uncertc.runtime.errors import Diagnostic, ModelError, UncertcError
+from uncertc.runtime.errors import Diagnostic, ModelError
 from uncertc.runtime.steps import Readings, States, Steps
 from uncertc.runtime.tables import Array
 from uncertc.scoring.cells import Given
 from uncertc.scoring.leaves import STDERR, Answers, Path, as_array, by_step, packed
+from uncertc.scoring.outcomes import Cells, as_key
 from uncertc.scoring.reasons import Reasons, rows_by_code
 from uncertc.scoring.scorer import Asked, Batch, Scorer
 
 ID = Heading("id", "id")
+_REPEATABLE = 64  # steps
 _NO_ID = Diagnostic("bad-table", "This row has no id, so it is in no sequence.")
 _BEYOND = Diagnostic("bad-evidence", "This row comes after the last step that has observations.")
+
+
+class _Sequence(NamedTuple):
+    given: Mapping[Heading, Given]  # the columns of the whole batch
+    values: Mapping[Heading, cases.Column]  # those of evidence, as a solver takes them
+    parameters: Mapping[str, str]
+    rows: Array  # by step, with -1 for a step that has none
+
+    def key(self) -> Cells | None:
+        """None for a long one, or one with readings, since those are seldom repeated."""
+        if len(self.rows) > _REPEATABLE:
+            return None
+        cells: list[Any] = [str(len(self.rows)), repr(self.parameters)]
+        for heading in self.values:
+            column, spelt = self.given[heading]
+            if isinstance(column, Readings):
+                return None
+            pairs = zip(self.rows.tolist(), column.codes[self.rows].tolist(), strict=True)
+            cells += [None if row < 0 else spelt.entries[code] for row, code in pairs]
+        return as_key(cells)
 
 
 class SequenceScorer(Scorer):
@@ -30,30 +53,35 @@ class SequenceScorer(Scorer):
     def score(self, batch: Batch, columns: Mapping[Heading, Column]) -> None:
         read = {h: c for h, c in columns.items() if h.role not in ("id", "step")}
         given = {h: self.cells.read(h, column, batch.reasons) for h, column in read.items()}
-        parameters = {h.name: each for h, each in given.items() if h.role == "parameter"}
         values = {h: self._whole(h, each) for h, each in given.items() if h.role != "parameter"}
+        everything = np.arange(batch.size)
+        parameters = {h.name: given[h].spelt(everything) for h in given if h not in values}
         batch.answers, batch.slow = [Answers(batch.size) for _ in self.asked], True
-        keys = {heading: self.cells.key(heading) for heading in values}
         for rows, steps in sequences_in(batch, columns):
-            own = self._parameters(parameters, rows, batch.reasons)
             by_step = np.full(steps.max() + 1, -1)
             by_step[steps] = rows
-            evidence = {
-                keys[h]: _taken(value, by_step[1:] if h.role == "previous" else by_step)
-                for h, value in values.items()
-            }
-            good = batch.reasons.codes[rows] == 0
+            own = self._parameters(parameters, rows, batch.reasons)
+            sequence = _Sequence(given, values, own, by_step)
+            case, good = sequence.key(), batch.reasons.codes[rows] == 0
             for asked, into in zip(self.asked, batch.answers, strict=True):
-                try:
-                    settings = self.moved(own)
-                    if own:
-                        self.findings(self._written(asked, given, rows), settings)
-                    found = self.flat(asked, self.solve(asked, evidence, settings, batch))
-                    _put(found, rows[good], steps[good], into, batch.reasons)
-                except UncertcError as error:
-                    self.fail(asked, rows, error, batch)
+                found = self.outcome(asked, case, partial(self._solve, asked, sequence), batch)
+                if found.error:
+                    self.fail(asked, rows, found.error, batch)
+                else:
+                    _put(found.leaves, rows[good], steps[good], into, batch.reasons)
             if batch.advance:
                 batch.advance(len(rows))
+
+    def _solve(self, asked: Asked, sequence: _Sequence) -> Result:
+        given, values, parameters, rows = sequence
+        settings = self.moved(parameters)
+        if parameters:
+            self.findings(self._written(asked, given, rows[rows >= 0]), settings)
+        evidence = {
+            self.cells.key(h): _taken(value, rows[1:] if h.role == "previous" else rows)
+            for h, value in values.items()
+        }
+        return self.solve(asked, evidence, settings)
 
     def flat(self, asked: Asked, result: Result) -> dict[Path, Any]:
         """An array has an entry for each step. Anything else is about the whole sequence."""
@@ -96,20 +124,19 @@ class SequenceScorer(Scorer):
         return _taken(next(iter(whole.values())).value, given.values.codes)
 
     def _parameters(
-        self, columns: Mapping[str, Given], rows: Array, reasons: Reasons
+        self, columns: Mapping[str, tuple[list[Any], Array]], rows: Array, reasons: Reasons
     ) -> dict[str, str]:
         """The first value of each. A row that gives another is bad."""
         found = {}
-        for name, given in columns.items():
-            cells, codes = given.spelt(rows)
-            if (filled := np.flatnonzero(codes < len(cells) - 1)).size:
-                found[name] = first = cells[codes[filled[0]]]
-                value = self.cells.parameter(Heading("parameter", name), first)
-                for code, own in rows_by_code(codes, set(codes[filled].tolist())).items():
-                    if self.cells.parameter(Heading("parameter", name), cells[code]) != value:
-                        reasons.add(
-                            rows[own], spellings.changed_parameter(Node(cells[code]), name, first)
-                        )
+        for name, (cells, all_codes) in columns.items():
+            codes, heading = all_codes[rows], Heading("parameter", name)
+            if (filled := codes[codes < len(cells) - 1]).size:
+                found[name] = first = cells[filled[0]]
+                others = set(filled[filled != filled[0]].tolist())
+                for code, own in rows_by_code(codes, others).items() if others else ():
+                    cell = cells[code]
+                    if self.cells.parameter(heading, cell) != self.cells.parameter(heading, first):
+                        reasons.add(rows[own], spellings.changed_parameter(Node(cell), name, first))
         return found
 
 
@@ -159,10 +186,9 @@ def _steps(column: Column, reasons: Reasons) -> Array:
 def _taken(column: cases.Column, rows: Array) -> cases.Column:
     """Its entries at `rows`, where -1 is a gap."""
     if not isinstance(column, Readings):
-        distinct = (*column.distinct, None)
-        codes = np.where(rows < 0, len(column.distinct), column.codes[rows])
-        used, codes = np.unique(codes, return_inverse=True)
-        return column._replace(distinct=tuple(distinct[i] for i in used.tolist()), codes=codes)
+        used, codes = np.unique(np.where(rows < 0, -1, column.codes[rows]), return_inverse=True)
+        distinct = tuple(None if i < 0 else column.distinct[i] for i in used.tolist())
+        return column._replace(distinct=distinct, codes=codes)
     doubles = np.where(rows < 0, np.nan, column.doubles[rows])
     maybe = np.flatnonzero(doubles == 0).tolist() if column.expressions else []
     expressions = {i: column.expressions[r] for i in maybe if (r := rows[i]) in column.expressions}

@@ -1,38 +1,45 @@
-"""What scoring must know of each kind: what takes evidence, and what the columns are called."""
+"""What scoring must know of each kind: what takes evidence, and what the columns are called.
 
-from collections.abc import Callable, Collection
+A kind that is not in `_KINDS` is scored rightly by the defaults. A class of its own gives it
+shorter names for columns, a quicker reading of numbers, and output that need not wait for the end.
+"""
+
+from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 from uncertc.compiler.document import Node
+from uncertc.compiler.kinds import Sequential
 from uncertc.compiler.logs.headings import Heading, Headings
 from uncertc.compiler.names import Names
 from uncertc.compiler.pipeline import Compiled
 from uncertc.runtime.discrete.model import Facts
 from uncertc.scoring.leaves import NOTE, Path
 
-# The answers to these have the same keys in every case.
-_STEADY = {
-    *("marginals", "distribution", "probability", "loglik", "separated", "independent", "EU"),
-    *("crisp", "degree", "subset", "Bel", "Pl", "interval", "BetP", "conflict"),
-    *("filter", "smooth", "predict", "stationary", "P"),
-}
-
 
 class Subjects:
-    """The rules for a kind whose evidence is states, and whose columns have no short names."""
+    """Each variable takes evidence, and a column of answers is named by its query and its keys."""
 
-    stepwise = False
+    steady: Collection[str] = ()  # the goals whose answers have the same keys in every case
 
     def __init__(self, compiled: Compiled) -> None:
         self.language: Any = compiled.language
         self.model, self.parameters = compiled.solver.model, compiled.binding.parameters
+        self.stepwise = isinstance(compiled.language, Sequential)
 
     def headings(self) -> Headings:
-        return _CaseHeadings(self.names(), self.parameters)
+        if not self.stepwise:
+            return _CaseHeadings(self.names, self.parameters)
+        headings = Headings(self.names, self.parameters, self.language.inputs)
+        headings.fate = _CaseHeadings.fate
+        return headings
 
+    @cached_property
     def names(self) -> Names:
-        names: Names = self.language.variables.names
-        return names
+        """Of everything that takes evidence."""
+        if isinstance(self.language, Sequential):
+            return self.language.names
+        return Names([variable.name for variable in self.model.variables], "a variable")
 
     def words(self, name: str) -> Names | None:
         """For something that takes numbers, the states that it takes too. Otherwise None."""
@@ -43,7 +50,7 @@ class Subjects:
 
     def is_steady(self, question: Any) -> bool:
         """Whether one answer shows the keys of all."""
-        return getattr(question, "goal", None) in _STEADY
+        return getattr(question, "goal", None) in self.steady
 
     def ordered(self, question: Any, paths: Collection[Path]) -> list[Path]:
         """With variables as declared, and not as the cases happened to bring them up."""
@@ -54,7 +61,7 @@ class Subjects:
         return sorted(paths, key=lambda path: [ranks[path[: n + 1]] for n in range(len(path))])
 
     def rank(self, question: Any, key: str) -> tuple[int, ...]:
-        declared = self.names().exact
+        declared = self.names.exact
         return (-1,) if key == "states" else (declared.get(key, len(declared)),)
 
     def is_sparse(self, question: Any) -> bool:
@@ -79,9 +86,14 @@ class _CaseHeadings(Headings):
 
 
 class _Discrete(Subjects):
+    steady: Collection[str] = (
+        *("marginals", "distribution", "probability", "loglik"),
+        *("separated", "independent", "EU"),
+    )
+
     def words(self, name: str) -> Names | None:
         variables = self.language.variables
-        variable = variables[v := self.names().exact[name]]
+        variable = variables[v := self.names.exact[name]]
         return _NO_WORDS if variable.normals else variables.states(v) if variable.cuts else None
 
     def short_name(self, question: Any, path: Path) -> str | None:
@@ -98,30 +110,23 @@ class _Discrete(Subjects):
         return not isinstance(self.model, Facts) and super().is_steady(question)
 
 
-class _Stepwise(_Discrete):
-    stepwise = True
-
-    def headings(self) -> Headings:
-        headings = Headings(self.names(), self.parameters, self.language.inputs)
-        headings.fate = _CaseHeadings.fate
-        return headings
-
-    def names(self) -> Names:
-        names: Names = self.language.names
-        return names
+class _Temporal(_Discrete):
+    steady = "filter", "smooth", "predict", "stationary", "P", "loglik", "EU"
 
     def short_name(self, question: Any, path: Path) -> str | None:
         return None
 
 
-class _Kalman(_Stepwise):
+class _Kalman(Subjects):
+    steady = _Temporal.steady
+
     def words(self, name: str) -> Names | None:
         return _NO_WORDS
 
 
 class _Certainty(Subjects):
     def words(self, name: str) -> Names | None:
-        variable = self.language.variables[self.names().exact[name]]
+        variable = self.language.variables[self.names.exact[name]]
         return None if variable.truth is None else _NO_WORDS
 
     def short_name(self, question: Any, path: Path) -> str | None:
@@ -138,9 +143,7 @@ class _Certainty(Subjects):
 
 
 class _Belief(Subjects):
-    def names(self) -> Names:
-        names: Names = self.language.names
-        return names
+    steady = "Bel", "Pl", "interval", "BetP", "conflict"
 
     def is_sparse(self, question: Any) -> bool:
         return getattr(question, "goal", None) == "m"
@@ -154,6 +157,9 @@ class _Belief(Subjects):
 
 
 class _Fuzzy(Subjects):
+    steady = "crisp", "degree", "subset"
+
+    @cached_property
     def names(self) -> Names:
         return Names([v.name for v in self.model.variables if v.is_input], "an input")
 
@@ -172,10 +178,10 @@ class _Fuzzy(Subjects):
 
 _MOMENTS = ("mean", "variance")
 _NO_WORDS = Names((), "a state")
-_KINDS: dict[str, Callable[[Compiled], Subjects]] = {
+_KINDS: dict[str, type[Subjects]] = {
     "network": _Discrete,
     "joint": _Discrete,
-    "temporal": _Stepwise,
+    "temporal": _Temporal,
     "kalman": _Kalman,
     "certainty": _Certainty,
     "belief": _Belief,
