@@ -45,6 +45,7 @@ def fields(found: Difference) -> dict[str, Any]:
         "moved": len(found.moved),
         "changes": [change._asdict() for change in found.changes],
         "answers": list(map(answer, found.answers)),
+        "warnings": json.diagnostics(found.warnings),
     }
 
 

@@ -76,7 +76,10 @@ def answer(found: Answer) -> dict[str, Any]:
     definitions = [[_number(name), _number(expression)] for name, expression in found.definitions]
     sampling = found.sampling._asdict() if found.sampling else {}
     return fields | _present(
-        definitions=definitions or None, stderr=found.stderr, unknown=found.unknown, **sampling
+        definitions=definitions or None,
+        stderr=_value(found.stderr),
+        unknown=found.unknown,
+        **sampling,
     )
 
 
@@ -115,7 +118,7 @@ def _number(number: Any) -> Any:
     if isinstance(number, float):
         return number if math.isfinite(number) else str(number)  # JSON has no infinity
     if isinstance(number, Fraction):
-        return float(number) if abs(number) < 1e308 else "inf"
+        return float(number) if abs(number) < 1e308 else "-" * (number < 0) + "inf"
     from uncertc.runtime.symbolic.text import to_text
 
     return to_text(number)

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from uncertc.answer import Answer
 from uncertc.derivation import Derivation
-from uncertc.report.page import description, image, size_of
+from uncertc.report.methods import size_of
+from uncertc.report.page import description, image
 from uncertc.report.working import conclusion, html
 
 if TYPE_CHECKING:

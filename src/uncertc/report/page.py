@@ -1,8 +1,8 @@
 """The HTML report: one page, with no scripts and nothing to fetch."""
 
 import base64
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from importlib import resources
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -10,12 +10,13 @@ from uncertc.answer import Answer
 from uncertc.compiler.pipeline import Query
 from uncertc.options import Options
 from uncertc.report import structure
+from uncertc.report.methods import OtherMethods
 from uncertc.report.terminal.numbers import decimal
 from uncertc.report.working import conclusion, html
 from uncertc.report.working.html import escaped
 from uncertc.runtime.answers import Method
 from uncertc.runtime.derivation.steps import grid, say
-from uncertc.runtime.errors import UncertcError, UsageError
+from uncertc.runtime.errors import UncertcError
 
 if TYPE_CHECKING:
     from uncertc.derivation import Derivation
@@ -27,13 +28,6 @@ LISTED_ROWS = 60
 LEAST_SCALE = 0.6  # a picture that would have to be smaller scrolls instead
 WORKED_QUERIES, WORKED_CHARACTERS = 40, 600_000  # past either, a query gets only its answer
 
-# Up to these, another method takes seconds: parts of the model, steps, and multiply-adds.
-AFFORDABLE: dict[Method, tuple[float, float, float]] = {
-    "exact": (1e9, 1e9, 2e10),
-    "symbolic": (100, 30, 3e5),
-    "sample": (2_000, 300, 1e100),
-}
-_OWN_OPTIONS = {"symbolic": ("free", "fractions"), "sample": ("samples", "sampler")}
 
 _UNWORKED = '<p class="note">The report is long. For the working, explain this query alone.</p>'
 _HEAD = """<!doctype html>
@@ -65,11 +59,11 @@ def page(
         _source(model.source),
         "<h2>Answers</h2>",
     ]
-    written = 0
+    written, others = 0, OtherMethods(model, evidence, options)
     for i, (query, derivation) in enumerate(derived):
         answer, worked = derivation.answer, i < WORKED_QUERIES and written < WORKED_CHARACTERS
         methods = get_args(Method) if worked else [answer.method]
-        cards = [_card(method, model, query, answer, evidence, options) for method in methods]
+        cards = [_card(method, partial(others.answer, method, query, answer)) for method in methods]
         section = [
             f"<section>{html.heading(derivation.heading, derivation.given)}",
             *(f'<p class="note">{escaped(w.message)}</p>' for w in answer.warnings),
@@ -103,11 +97,6 @@ def description(model: "Model", assigned: Mapping[Any, Any] | None = None) -> st
     return html.blocks(blocks)
 
 
-def size_of(model: "Model") -> int:
-    """How many it has of its most numerous part, such as variables or rules."""
-    return max(count for what, count in model.counts.items() if what != "queries")
-
-
 def image(picture: "Picture") -> str:
     """As an image, a picture shares no styles or names with the page."""
     data = base64.b64encode(picture.svg().encode()).decode()
@@ -132,39 +121,11 @@ def _source(text: str | None) -> str:
     return f"{opening}<summary>The model as written</summary><pre>{listing}</pre></details>"
 
 
-def _card(
-    method: Method,
-    model: "Model",
-    query: str | Query | None,
-    derived: Answer,
-    evidence: Mapping[Any, Any] | None,
-    options: Options,
-) -> str:
+def _card(method: Method, answer: Callable[[], Answer]) -> str:
     """The answer by one method, or why there is none."""
     try:
-        answer = derived
-        if method != derived.method:
-            _require_affordable(method, model, query, derived, evidence)
-            foreign = [name for m, own in _OWN_OPTIONS.items() if m != method for name in own]
-            kept: Any = {name: value for name, value in options.items() if name not in foreign}
-            answer = model.solve(query, evidence, **kept | {"method": method})
-        body = html.blocks([*conclusion.result(answer, ""), *conclusion.remarks(answer)])
+        found = answer()
+        body = html.blocks([*conclusion.result(found, ""), *conclusion.remarks(found)])
     except UncertcError as error:
         body = f'<p class="note">{escaped(error.diagnostics[0].message)}</p>'
     return f'<div class="method {method}"><h4>{method}</h4>{body}</div>'
-
-
-def _require_affordable(
-    method: Method,
-    model: "Model",
-    query: str | Query | None,
-    derived: Answer,
-    evidence: Mapping[Any, Any] | None,
-) -> None:
-    operations = 0
-    with suppress(UsageError):  # only networks and joint tables have a plan
-        operations = 0 if method == "sample" else model.cost(query, evidence).multiply_adds
-    sizes = size_of(model), derived.steps, operations
-    if any(size > most for size, most in zip(sizes, AFFORDABLE[method], strict=True)):
-        message = f"Left out, since it could take long here. Try solve with --method {method}."
-        raise UsageError.of("too-large", message)

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from uncertc.compiler.pipeline import Query
 from uncertc.options import Options
-from uncertc.report.pictures import style
+from uncertc.report.pictures import kinds, sensitivity, style
 from uncertc.report.pictures.answers import headline
 from uncertc.report.pictures.curves import curves
 from uncertc.report.pictures.pen import Part
@@ -71,9 +70,7 @@ def _drawing() -> Iterator[None]:
 
 
 def _parts(scene: Scene) -> Iterator[Part]:
-    """From the module that is named after the model's kind, unless it is asked about parameters."""
-    module = "sensitivity" if isinstance(scene.question, Sensitivity) else scene.model.kind
-    yield from import_module(f"{__name__}.{module}").parts(scene)
+    return (sensitivity if isinstance(scene.question, Sensitivity) else kinds).parts(scene)
 
 
 def _picture(scene: Scene, parts: Sequence[Part], asked: str, heading: str) -> Picture:

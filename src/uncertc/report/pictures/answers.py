@@ -57,13 +57,17 @@ def leaves(
 
 def answer_panels(answer: Answer | None) -> list[Panel]:
     """Bars for an answer that has several values. The headline has a single one."""
-    if answer is None or is_single(answer.value):
+    if answer is None or is_single(answer.value) or not any(leaves(answer.value, None)):
         return []
+    return [answer_bars(answer)]
+
+
+def answer_bars(answer: Answer) -> Panel:
     found = leaves(answer.value, answer.stderr, answer.components)
     rows = [Row(" · ".join(keys), value, error) for keys, value, error in found]
     heading = _HEADINGS.get(type(answer.value))
     shares = not heading and all(0 <= x <= 1 for row in rows for x in row.ends)
-    return [bars(heading or "Answer", rows, shares=shares)] if rows else []
+    return bars(heading or "Answer", rows or [Row("(there are none)")], shares=shares)
 
 
 def listing(heading: str, lines: Sequence[str]) -> Panel:

@@ -12,6 +12,7 @@ from uncertc.runtime.answers import numbers_in
 
 MOST_ROWS = 32
 ROW, PAD = 13, 6
+_SMALL_SHARE = 0.1
 _LONGEST_LABEL = 420  # points. The keys of a joint table must not lose their middles
 
 
@@ -31,7 +32,8 @@ class Row(NamedTuple):
 
     @property
     def ends(self) -> list[float]:
-        return [x for x in numbers_in(self.value) if math.isfinite(x)]
+        numbers = [self.value] if isinstance(self.value, float) else numbers_in(self.value)
+        return [x for x in numbers if math.isfinite(x)]
 
     @property
     def text(self) -> str:
@@ -111,10 +113,13 @@ def paint_rows(
 
 
 def bars(heading: str, rows: Sequence[Row], keys: Sequence[Key] = (), shares: bool = True) -> Panel:
-    """`shares` are drawn from 0 to 1. Any other numbers fill the room."""
+    """`shares` are drawn from 0 to 1, unless they are many and all small. Others fill the room."""
     shown = largest(rows, MOST_ROWS)
     ends = [0, *(x for row in shown for x in row.ends)]
-    scale = (0, 1) if shares or not any(ends) else (min(ends), max(ends))
+    specks = len(rows) > MOST_ROWS and max(ends) < _SMALL_SHARE
+    scale = (0, 1) if (shares and not specks) or not any(ends) else (min(ends), max(ends))
+    if shares and scale != (0, 1):
+        heading += f" (a full bar is {spelt(scale[1])})"
     if not keys and any(len(set(row.ends)) == 2 for row in shown):
         keys = [Key("at least", BLUE), Key("at most", MID_BLUE)]
 

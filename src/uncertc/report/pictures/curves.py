@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,19 @@ from uncertc.report.pictures.pen import Key, Panel, Part, Pen
 from uncertc.report.pictures.scene import UNANSWERED, Scene
 from uncertc.report.pictures.sweep import EVEN, Name, Point, Sweep, evenly
 from uncertc.runtime.answers import Interval, Policy
-from uncertc.runtime.errors import ModelError, QueryError, UncertcError, UsageError, first_few
+from uncertc.runtime.errors import (
+    ModelError,
+    NoAnswerError,
+    QueryError,
+    UncertcError,
+    UsageError,
+    first_few,
+)
 from uncertc.runtime.parameters import Parameter
 from uncertc.runtime.steps import States, Steps
 
 MOST_CURVES = 12
+CURVED_NUMBERS = 10_000  # for limits.py
 
 
 def curves(scene: Scene, over: str) -> Part:
@@ -35,27 +44,32 @@ def curves(scene: Scene, over: str) -> Part:
 
     def at(x: Fraction) -> Point:
         try:
-            return _point(scene, scene.solve({over: x}))
+            answer = scene.solve({over: x})
         except UNANSWERED as error:
-            failures.append(error)
+            failures.append(error.with_traceback(None))
             return Point({}, {}, {})
+        return _point(scene, answer)
 
     marked, (low, high) = scene.settings.binding.values[over], parameter.range
-    here, start = at(marked), {*evenly(parameter.range, EVEN), min(max(marked, low), high)}
-    sweep = Sweep(at, sorted(start), refine=scene.settings.method != "sample")
-    if not sweep.names:
+    start = sorted({*evenly(parameter.range, EVEN), min(max(marked, low), high)})
+    even = {x: at(x) for x in start}
+    shown = _liveliest(scene, even.values())
+    if not shown:
         if failures:
             raise failures[0]
         raise QueryError.of("bad-query", f"--over draws numbers, and {query} gives none.")
+    here, drawn = even.get(marked) or at(marked), [end for name in shown for end in _ends(name)]
+    refine = scene.settings.method != "sample"
+    sweep = Sweep(lambda x: (even.get(x) or at(x)).only(drawn), start, refine)
     if any(any(point.errors.values()) for point in sweep.points.values()):
         scene.note("A band is two standard errors to each side.")
     if failures:
         cause = failures[0].diagnostics[0].message
         scene.note(f"There is no answer at some values of {over}. {cause}")
-    scales = list(dict.fromkeys(name.scale for name in sweep.names))
+    scales = list(dict.fromkeys(name.scale for name in shown))
     panels, switches = [], [] if scene.settings.method == "sample" else sweep.switches
     for scale in scales:
-        names = _liveliest(scene, sweep, [name for name in sweep.names if name.scale == scale])
+        names = [name for name in shown if name.scale == scale]
         heading = f"{query}: {scale}" if scale else str(query)
         panels.append(
             Panel(
@@ -83,7 +97,14 @@ def _point(scene: Scene, answer: Answer) -> Point:
     values, errors, choices = {}, {}, dict(_choices(answer.value))
     if isinstance(answer.value, Steps) and len(answer.value) > LAST_STEPS:
         scene.note(f"This shows the last {LAST_STEPS} of {len(answer.value):,} steps.")
-    for keys, value, error in leaves(answer.value, answer.stderr, answer.components):
+    found = list(islice(leaves(answer.value, answer.stderr, answer.components), CURVED_NUMBERS + 1))
+    if len(found) > CURVED_NUMBERS:
+        message = (
+            f"This answer has more than the limit of {CURVED_NUMBERS:,} values for --over. "
+            "Ask about fewer variables."
+        )
+        raise NoAnswerError.of("too-large", message)
+    for keys, value, error in found:
         if isinstance(value, str | bool):
             choices[keys] = value
             continue
@@ -110,25 +131,22 @@ def _choices(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[Hashable,
             yield from _choices(item, (*keys, key))
 
 
-def _liveliest(scene: Scene, sweep: Sweep, names: Sequence[Name]) -> list[Name]:
-    """Without the false side of a Boolean, and of many curves only those that move most."""
-    mirrored = {
-        re.sub("(^|· )true$", r"\1false", x.label) for x in names if x.label.endswith("true")
-    }
-    kept = [
-        x
-        for x in names
-        if x.end == "min" and not (x.label.endswith("false") and x.label in mirrored)
-    ]
-    if len(kept) <= MOST_CURVES:
-        return kept
-    scene.note(f"This shows the {MOST_CURVES} of {len(kept):,} curves that move most.")
-
-    def movement(name: Name) -> float:
-        return float(np.ptp([p.values[name] for p in sweep.points.values() if name in p.values]))
-
-    chosen = set(sorted(kept, key=movement, reverse=True)[:MOST_CURVES])
-    return [name for name in kept if name in chosen]
+def _liveliest(scene: Scene, points: Collection[Point]) -> list[Name]:
+    """Without the false side of a Boolean, and of many on one scale only those that move most."""
+    heights: dict[Name, list[float]] = {}
+    for name, y in (item for point in points for item in point.values.items()):
+        if name.end == "min":
+            heights.setdefault(name, []).append(y)
+    for name in [name for name in heights if re.search("(^|· )true$", name.label)]:
+        heights.pop(name._replace(label=name.label.removesuffix("true") + "false"), None)
+    chosen = set[Name]()
+    for scale in dict.fromkeys(name.scale for name in heights):
+        names = [name for name in heights if name.scale == scale]
+        names.sort(key=lambda name: min(heights[name]) - max(heights[name]))
+        if len(names) > MOST_CURVES:
+            scene.note(f"This shows the {MOST_CURVES} of {len(names):,} curves that move most.")
+        chosen.update(names[:MOST_CURVES])
+    return [name for name in heights if name in chosen]
 
 
 def _paint(

@@ -31,7 +31,7 @@ def nearest(
     kept, behind = dict.fromkeys(starts[:PART]), _reached(starts[:PART], neighbours, 0)
     for v in filter(set(observed).__contains__, behind):
         way = [v]
-        while way[-1] not in kept:
+        while way[-1] not in kept and len(way) <= PART:
             way.append(behind[way[-1]])
         if len(kept.keys() | way) <= PART:
             kept.update(dict.fromkeys(way))

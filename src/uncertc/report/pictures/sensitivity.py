@@ -60,15 +60,35 @@ def _inner(scene: Scene, binding: Binding) -> list[float]:
 def _tornado(scene: Scene, whole: dict[str, float]) -> Panel:
     question: Any = scene.question
     binding, swings = scene.settings.binding, []
-    for name, own in binding.parameters.items():
-        low, high = own.range or (0, 0)
-        if low < high and not own.derived and name not in binding.overrides:
-            ends = scene.exactly(question._replace(parameter=name), scene.evidence)
-            swings.append(Swing(f"{name}: {spelt(low)} to {spelt(high)}", *ends.values()))
+    spans = {
+        name: own.range
+        for name, own in binding.parameters.items()
+        if own.range and own.range[0] < own.range[1]
+        if not own.derived and name not in binding.overrides
+    }
+    for name in _bearing(scene, list(spans)) if len(spans) > MOST_BARS else spans:
+        low, high = map(spelt, spans[name])
+        ends = scene.exactly(question._replace(parameter=name), scene.evidence)
+        swings.append(Swing(f"{name}: {low} to {high}", *ends.values()))
     swings.sort(key=lambda swing: swing.low - swing.high)
     together = [Swing("all together", whole["min"], whole["max"])] * (len(swings) != 1)
     shown = [*together, *scene.first(swings, "parameters, by how far they move it", MOST_BARS)]
     return Panel(partial(_paint_tornado, shown, _inner(scene, binding)), style.WIDTH + 60)
+
+
+def _bearing(scene: Scene, names: list[str]) -> list[str]:
+    """Those that the answer's formula names, so that the others need not be tried one by one."""
+    question: Any = scene.question
+    settings = scene.settings._replace(method="symbolic", free=tuple(names))
+    try:
+        found = scene.model.compiled.solver.solve(question.inner, scene.evidence, settings)
+    except UNANSWERED:
+        return names
+    formulas = [*numbers_in(found.value), *found.valid_when, *(x for _, x in found.definitions)]
+    named = {symbol.name for x in formulas for symbol in getattr(x, "free_symbols", ())}
+    if idle := len(set(names) - named):
+        scene.note(f"{idle:,} of the {len(names):,} parameters with a range do not move it.")
+    return [name for name in names if name in named]
 
 
 def _paint_tornado(swings: Sequence[Swing], ends: Sequence[float], pen: Pen) -> None:

@@ -33,6 +33,10 @@ class Point(NamedTuple):
     errors: Mapping[Name, float]
     choices: Mapping[Hashable, Any]
 
+    def only(self, names: Sequence[Name]) -> "Point":
+        values, errors = ({x: each[x] for x in names if x in each} for each in self[:2])
+        return Point(values, errors, self.choices)
+
     def disagrees(self, other: "Point") -> bool:
         return any(other.choices.get(key, own) != own for key, own in self.choices.items())
 
@@ -68,10 +72,6 @@ class Sweep:
                     (self.rough if b - a < finest else halves).extend([(a, middle), (middle, b)])
             pending = halves
         self.rough += pending
-
-    @property
-    def names(self) -> list[Name]:
-        return list(dict.fromkeys(name for point in self.points.values() for name in point.values))
 
     @property
     def switches(self) -> list[float]:

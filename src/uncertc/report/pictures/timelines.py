@@ -75,7 +75,9 @@ def chances(heading: str, shares: Mapping[str, Array], errors: Any, span: Span) 
     """A line for each state, or shaded rows if there are too many states for that."""
     if len(shares) > len(style.SERIES):
         cells = np.array([span.binned(values)[2] for values in shares.values()])
-        return _strips(f"{heading}: darker is likelier", list(shares), cells, span.last, span, BLUE)
+        top = float(np.nanmax(cells)) or 1.0  # among many states, all may be unlikely
+        heading = f"{heading}: darker is likelier, up to {spelt(top)}"
+        return _strips(heading, list(shares), cells / top, span.last, span, BLUE)
 
     def paint(pen: Pen) -> None:
         keys = [Key(state, style.SERIES[i], "line") for i, state in enumerate(shares)]

@@ -12,6 +12,7 @@ from uncertc.runtime.steps import Steps
 
 WHOLE_ROWS = 40  # of a longer table, only the ends are shown
 END_ROWS = 10
+WHOLE_COVARIANCE = 12  # of a longer vector, only the variances are shown
 
 
 def steps(
@@ -26,8 +27,8 @@ def steps(
     def normal(at: tuple[int, ...], spread: str) -> list[str]:
         mean, variances = approximate.arrays["mean"][at], approximate.arrays[spread][at]
         digits = mean_digits(mean, variances[at[1]] if at[1:] else variances)
-        others = (cell(spread, (*at, *rest)) for rest in np.ndindex(np.shape(variances)))
-        return [cell("mean", at, digits), *others]
+        places = np.ndindex(np.shape(variances)) if len(names) <= WHOLE_COVARIANCE else [at[1:]]
+        return [cell("mean", at, digits), *(cell(spread, (*at, *rest)) for rest in places)]
 
     def rows(i: int) -> list[list[str]]:
         step = f"{value.first + i}"
@@ -44,7 +45,8 @@ def steps(
         return [_NO_STEPS]
     header = ["step", *value.arrays]
     if vector := next(iter(value.arrays.values())).ndim > 1:
-        header = ["step", "", "mean", *(f"cov({name})" for name in names)]
+        spreads = [f"cov({x})" for x in names] if len(names) <= WHOLE_COVARIANCE else ["variance"]
+        header = ["step", "", "mean", *spreads]
     parts = [[row for i in part for row in rows(i)] for part in _ends(len(value))]
     if any(width(text) > ALIGNED_WIDTH for part in parts for row in part for text in row):
         parts = [list(_one_a_line(header, part, 1 + vector)) for part in parts]

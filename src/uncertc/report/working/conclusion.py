@@ -5,10 +5,11 @@ from typing import Any
 
 from uncertc.answer import Answer
 from uncertc.report.terminal.numbers import mean_digits, value_cells
-from uncertc.report.working.atoms import Figure, figure
+from uncertc.report.working.atoms import SHOWN_SIDE, Figure, figure
 from uncertc.runtime.answers import Interval, Policy, numbers_in
 from uncertc.runtime.derivation.notation import WHOLE_TERMS, Mark, Math, Matrix, Row, joined, math
-from uncertc.runtime.derivation.steps import Block, each, equation, grid, say
+from uncertc.runtime.derivation.steps import Block, each, ends, equation, grid, say
+from uncertc.runtime.errors import first_few
 from uncertc.runtime.sensitivity.questions import Crossings, Ranking
 from uncertc.runtime.steps import Steps
 
@@ -79,8 +80,11 @@ class _Writer:
             yield grid(["step", *keys], steps, lambda t: [t + 1, *(v[t] for v in items)])
         else:
             keys.sort(key=lambda key: _is_single(value[key]))
-            for key in keys[:WHOLE_ROWS]:
-                yield from self.blocks(key, value[key], error.get(key))
+            first, last = ends(len(keys), WHOLE_ROWS)
+            for i in (*first, *last):
+                if last and i == last.start:
+                    yield say(f"… {i - len(first):,} more parts; solve --json has them all")
+                yield from self.blocks(keys[i], value[keys[i]], error.get(keys[i]))
 
     def _steps(self, name: str, value: Steps, error: Steps | None) -> Block:
         def cell(key: str, t: int) -> Math:
@@ -93,7 +97,7 @@ class _Writer:
         def row(t: int) -> list[Math]:
             return [value.first + t, *(cell(key, t) for key in value.arrays)]
 
-        names = ", ".join(self.answer.components)
+        names = first_few(self.answer.components, SHOWN_SIDE)
         header = [f"{key} of {names}" if names else key for key in value.arrays]
         return grid([f"{name} at step" if name else "step", *header], range(len(value)), row)
 
@@ -108,7 +112,8 @@ class _Writer:
             entry = lambda k: math("{}: {}", k, self._value(value[k], error and error[k]))  # noqa: E731
             return Row((Mark("{"), joined(", ", list(value), entry), Mark("}")))
         if isinstance(value, list):
-            cells = [self._value(v, error and error[i]) for i, v in enumerate(value)]
+            corner = value[: SHOWN_SIDE + 1]  # one more than is shown says that it goes on
+            cells = [self._value(v, error and error[i]) for i, v in enumerate(corner)]
             return Matrix([[row[0] for row in c.rows] if type(c) is Matrix else [c] for c in cells])
         if not isinstance(value, float):
             return figure(value, whole=True)

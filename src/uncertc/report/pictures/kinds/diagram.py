@@ -6,8 +6,8 @@ from uncertc.report.pictures import style
 from uncertc.report.pictures.answers import listing
 from uncertc.report.pictures.bars import Row, spelt
 from uncertc.report.pictures.graphs import ARROW, DECISION, UTILITY, Node, Stroke, graph
+from uncertc.report.pictures.kinds.network import View
 from uncertc.report.pictures.neighbourhood import nearest
-from uncertc.report.pictures.network import View
 from uncertc.report.pictures.pen import Part
 from uncertc.runtime.answers import Policy, Result
 from uncertc.runtime.decisions.model import Diagram, Inquiry

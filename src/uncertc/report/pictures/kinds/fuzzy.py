@@ -11,10 +11,10 @@ from uncertc.report.pictures import style
 from uncertc.report.pictures.answers import answer_panels, listing
 from uncertc.report.pictures.bars import Row, bars, spelt
 from uncertc.report.pictures.charts import SHARES, chart, mark, spot
+from uncertc.report.pictures.kinds.surfaces import statement_sets, surface, with_unit
+from uncertc.report.pictures.kinds.windows import term_curves
 from uncertc.report.pictures.pen import Key, Panel, Part, Pen
 from uncertc.report.pictures.scene import UNANSWERED, Scene
-from uncertc.report.pictures.surfaces import statement_sets, surface, with_unit
-from uncertc.report.pictures.windows import term_curves
 from uncertc.runtime.answers import Result
 from uncertc.runtime.fuzzy import views
 from uncertc.runtime.fuzzy.model import Question, System, Variable, clauses_in

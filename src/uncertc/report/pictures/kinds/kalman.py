@@ -5,9 +5,16 @@ from collections.abc import Collection, Iterator, Mapping
 import numpy as np
 
 from uncertc.report.pictures.graphs import ARROW, Node, marked
+from uncertc.report.pictures.kinds.sequences import (
+    BY_STEP,
+    EARLIER,
+    joined,
+    one_step,
+    over_time,
+    runs,
+)
 from uncertc.report.pictures.pen import Panel, Part
 from uncertc.report.pictures.scene import Scene
-from uncertc.report.pictures.sequences import BY_STEP, EARLIER, joined, one_step, over_time, runs
 from uncertc.report.pictures.timelines import Span, estimates
 from uncertc.runtime.kalman.model import Kalman, Question, System
 from uncertc.runtime.tables import Array

@@ -7,9 +7,16 @@ import numpy as np
 from uncertc.report.pictures import style
 from uncertc.report.pictures.bars import spelt
 from uncertc.report.pictures.graphs import ARROW, DECISION, UTILITY, Node, Stroke, marked
+from uncertc.report.pictures.kinds.sequences import (
+    BY_STEP,
+    EARLIER,
+    joined,
+    one_step,
+    over_time,
+    runs,
+)
 from uncertc.report.pictures.pen import Panel, Part
 from uncertc.report.pictures.scene import Scene
-from uncertc.report.pictures.sequences import BY_STEP, EARLIER, joined, one_step, over_time, runs
 from uncertc.report.pictures.timelines import Span, chances, estimates, paths
 from uncertc.runtime.steps import States
 from uncertc.runtime.tables import Table

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from uncertc.report.pictures import style
 from uncertc.report.pictures.answers import answer_panels, is_single
 from uncertc.report.pictures.bars import Row, bars, rows_of
-from uncertc.report.pictures.network import conditions_of
+from uncertc.report.pictures.kinds.network import conditions_of
 from uncertc.report.pictures.pen import Part
 from uncertc.report.pictures.scene import Scene
 from uncertc.runtime.answers import Result

@@ -13,10 +13,10 @@ from matplotlib.ticker import MaxNLocator
 from uncertc.report.pictures import style
 from uncertc.report.pictures.bars import spelt
 from uncertc.report.pictures.charts import broken_line, chart, spot
+from uncertc.report.pictures.kinds.windows import window
 from uncertc.report.pictures.pen import Box, Key, Panel, Pen
 from uncertc.report.pictures.scene import UNANSWERED, Scene
 from uncertc.report.pictures.sweep import EVEN, Name, Point, Stretch, Sweep, evenly
-from uncertc.report.pictures.windows import window
 from uncertc.runtime.fuzzy.model import Question, Reading, Statement, System, Variable
 from uncertc.runtime.fuzzy.views import Fuzzified
 from uncertc.runtime.tables import Array

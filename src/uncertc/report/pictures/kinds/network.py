@@ -22,8 +22,11 @@ from uncertc.report.pictures.scene import Scene
 from uncertc.runtime.answers import Result
 from uncertc.runtime.decisions.model import Diagram, Inquiry
 from uncertc.runtime.discrete.questions import Question
+from uncertc.runtime.discrete.views import plan_cost
+from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.propositions import variables_in
 
+UNASKED_MULTIPLY_ADDS = 20_000_000_000  # for limits.py
 SET = Look("set by do(…)", style.PALE_GREY, style.INK, 1.2)
 HELD = Look("taken as known", style.PALE_ORANGE, style.ORANGE, 1.2, style.DASHES)
 CUT = Stroke("cut by do(…)", style.LINE, style.DOTS)
@@ -103,17 +106,32 @@ class View:
         return answer_panels(self.scene.answer)
 
 
+def _marginals(view: View) -> Result:
+    """Nobody asked for them, so they must not take hours."""
+    scene = view.scene
+    if scene.settings.method == "exact":
+        solver, binding = scene.model.compiled.solver.kind, scene.settings.binding
+        cost = plan_cost(solver, view.given, scene.evidence, binding).multiply_adds
+        if cost > UNASKED_MULTIPLY_ADDS:
+            message = (
+                f"The bars would take {cost:,} multiply-adds, and the limit is "
+                f"{UNASKED_MULTIPLY_ADDS:,}. Try --method sample, or ask for P(*)."
+            )
+            raise NoAnswerError.of("too-large", message)
+    return scene.ask(view.given)
+
+
 def parts(scene: Scene) -> Iterator[Part]:
     view = View(scene)
     if isinstance(scene.runtime, Diagram):
-        from uncertc.report.pictures.diagram import diagram_parts
+        from uncertc.report.pictures.kinds.diagram import diagram_parts
 
         yield from diagram_parts(view, scene.runtime)
         return
     shown, note = nearest(len(view.model.names), view.arrows, view.asked, view.anchors, "variables")
     if not view.is_structural:
         with scene.if_possible():
-            found: Result = scene.result if scene.question == view.given else scene.ask(view.given)
+            found: Result = scene.result if scene.question == view.given else _marginals(view)
             for name, value in found.value.items():
                 view.posteriors.setdefault(name, (value, found.stderr and found.stderr[name]))
     nodes = {v: view.node(v) for v in shown}

@@ -37,7 +37,8 @@ def parts(scene: Scene) -> Iterator[Part]:
     about = own.values() if isinstance(own, Mapping) else [own]
     asked = [place[fact] for p in about for fact in _facts_in(p) if fact in place]
     observed = [i for i, (v, state) in enumerate(facts) if state in scene.evidence.get(v, ())]
-    shown, note = nearest(len(place), arrows, asked, observed, "facts and rules")
+    focus = () if isinstance(own, Mapping) else asked  # all the facts would leave room for no rule
+    shown, note = nearest(len(place), arrows, focus, observed, "facts and rules")
 
     rows, idle = dict[int, list[Row]](), set[int]()
     with scene.if_possible():
