@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import child, example, network, raised
+from support import child, example, model, network, raised
 from typer.testing import CliRunner
 
 import uncertc
@@ -141,3 +141,27 @@ def test_the_order_of_decisions_and_the_cells_of_utilities():
         ("decisions", ["D", "E"], ["E", "D"]),
         ("U(D = b)", -2, -3),
     ]
+
+
+def test_many_scattered_changes_among_many_rules():
+    rules = [{"if": f"f{i}", "then": "g", "cf": 0.5} for i in range(300)]
+    edited = [rule | {"cf": 0.6} if i % 2 else rule for i, rule in enumerate(rules)]
+    old, new = (model("certainty", rules=each) for each in (rules, edited[:100] + edited[102:]))
+    found = old.diff(new, "CF(g)").changes
+    assert [change.where for change in found if change.new is None] == ["rules[101]", "rules[102]"]
+    assert [change[1:] for change in found if change.new] == [("0.5", "0.6")] * 149
+
+
+def test_each_model_reads_a_log_once_and_its_warnings_are_kept(monkeypatch):
+    from uncertc.compiler.logs import reader
+
+    read, calls = reader.read_log, []
+    monkeypatch.setattr(reader, "read_log", lambda *call: calls.append(call) or read(*call))
+    days, queries = {"Umbrella": [1, 0], "Rainn": [1, 1]}, ["filter(Rain)", "loglik()", "MAP(*)"]
+    found = example("umbrella").diff(example("umbrella"), queries, data=days)
+    assert len(calls) == 2 and [warning.code for warning in found.warnings] == ["ignored-column"]
+
+
+def test_a_query_of_one_model_is_not_put_to_two():
+    alarm = example("alarm")
+    raised("bad-option", alarm.diff, example("alarm"), alarm.queries)

@@ -68,6 +68,8 @@ def _by_cell(
 
 
 def _between(path: Path, old: Any, new: Any) -> Iterator[Change]:
+    if old == new:
+        return
     if len(path) == 2 and path[0] == "parameters":  # a bare value is short for this
         old, new = ({"value": x} if isinstance(x, str) else x for x in (old, new))
     if isinstance(old, Mapping) and isinstance(new, Mapping):
@@ -92,10 +94,22 @@ def _between(path: Path, old: Any, new: Any) -> Iterator[Change]:
 def _aligned(path: Path, old: Sequence[Any], new: Sequence[Any]) -> Iterator[Change]:
     """An item that is put in does not make changes of all those after it."""
     before, after = ([repr(_meaning(item)) for item in side] for side in (old, new))
-    for tag, a, b, c, d in SequenceMatcher(None, before, after).get_opcodes():
-        for i, j in zip_longest(range(a, b), range(c, d)) if tag != "equal" else ():
+    a = c = 0
+    for b, d in [*_matches(before, after), (len(old), len(new))]:
+        for i, j in zip_longest(range(a, b), range(c, d)):
             where = (*path[:-1], f"{path[-1]}[{(i if j is None else j) + 1}]")
             yield from _between(where, None if i is None else old[i], None if j is None else new[j])
+        a, c = b + 1, d + 1
+
+
+def _matches(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The positions of the items that stay. difflib gets only those that both have, because it
+    would start its search again at each of the others."""
+    shared = set(old) & set(new)
+    left, right = ([i for i, item in enumerate(side) if item in shared] for side in (old, new))
+    matcher = SequenceMatcher(None, [old[i] for i in left], [new[j] for j in right])
+    runs = matcher.get_matching_blocks()
+    return [(left[i + k], right[j + k]) for i, j, length in runs for k in range(length)]
 
 
 def _are_rows(value: Any) -> bool:
