@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from uncertc.compiler.document import Node, quoted
 from uncertc.compiler.grammar import Syntax, masked, parse
@@ -23,6 +23,8 @@ from uncertc.runtime.formulas import (
     rational_power,
 )
 from uncertc.runtime.parameters import Binding, Bound, out_of_bounds
+
+Call = Callable[[Node, Syntax, tuple[Number, ...]], Number]
 
 _DECIMAL = re.compile(r"\+?(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?( *%)?")
 _RATIO = re.compile(r"[0-9]{1,1000}/[0-9]{1,1000}")
@@ -79,19 +81,43 @@ def lower_number(
     parameters: Declared,
     usable: Collection[str],
     syntax: Syntax | None = None,
-    call: Callable[[Node, Syntax, tuple[Number, ...]], Number] | None = None,
+    call: Call | None = None,
 ) -> Number:
     """`call` lowers a function by its name and arguments, or `pi`. Without it there are none."""
+    text = node.value
+    if not isinstance(text, str):
+        raise node.error("wrong-type", "A single number belongs here, not a list or a mapping.")
+    try:
+        if syntax is None and _DECIMAL.fullmatch(text):  # the parser is too slow for every cell
+            return _decimal(text)[0]
+        if syntax is None and text in parameters:
+            syntax = Syntax("PARAMETER", 0, text)
+        elif syntax is None and _RATIO.fullmatch(text):
+            return _ratio(text)
+        else:
+            _require_backticks(node, parameters, syntax.at if syntax else 0)
+        return _Expression(node, parameters, usable, call).lower(syntax or parse(node, "number"))
+    except ArithmeticError as error:
+        message = f"{quoted(text)} cannot be worked out: {cause_of(error)}."
+        raise node.error("bad-number", message) from None
 
-    def lower(syntax: Syntax) -> Number:
+
+class _Expression(NamedTuple):
+    node: Node
+    parameters: Declared
+    usable: Collection[str]
+    call: Call | None
+
+    def lower(self, syntax: Syntax) -> Number:
+        node, parameters, usable, call = self
         if syntax.kind == "function":
             if call is None:
                 message = (
-                    f"{quoted(text)} is not a valid number. Write * for a product; only the value "
-                    "or formula of a fuzzy term has functions."
+                    f"{quoted(node.value)} is not a valid number. Write * for a product; only the "
+                    "value or formula of a fuzzy term has functions."
                 )
                 raise node.error("bad-number", message, syntax.at)
-            return call(node, syntax.args[0], tuple(map(lower, syntax.args[1:])))
+            return call(node, syntax.args[0], tuple(map(self.lower, syntax.args[1:])))
         if call and syntax.text == "pi" and "pi" not in parameters:
             return call(node, syntax, ())
         if syntax.kind == "DECIMAL":
@@ -103,32 +129,13 @@ def lower_number(
             if syntax.text not in usable:
                 raise ModelError
             return Formula("parameter", name=syntax.text)
-        formula = Formula(_OPERATIONS.get(syntax.kind, syntax.kind), tuple(map(lower, syntax.args)))
-        args: Any = formula.args
+        args: Any = tuple(map(self.lower, syntax.args))
+        formula = Formula(_OPERATIONS.get(syntax.kind, syntax.kind), args)
         if any(isinstance(arg, Formula) for arg in args):
             return formula
-        folded = (
-            rational_power(*args) if formula.op == "power" else evaluate(formula, Fractions({}))
-        )
-        return formula if folded is None else folded
-
-    text = node.value
-    if not isinstance(text, str):
-        raise node.error("wrong-type", "A single number belongs here, not a list or a mapping.")
-    try:
-        if syntax is None and _DECIMAL.fullmatch(text):  # the parser is too slow for every cell
-            return _decimal(text)[0]
-        if syntax is None and text not in parameters and _RATIO.fullmatch(text):
-            return _ratio(text)
-        if syntax is None and text in parameters:
-            syntax = Syntax("PARAMETER", 0, text)
-        else:
-            _require_backticks(node, parameters, syntax.at if syntax else 0)
-        return lower(syntax or parse(node, "number"))
-    except ArithmeticError as error:
-        raise node.error(
-            "bad-number", f"{quoted(text)} cannot be worked out: {cause_of(error)}."
-        ) from None
+        if formula.op != "power":
+            return cast(Fraction, evaluate(formula, Fractions({})))
+        return formula if (power := rational_power(*args)) is None else power
 
 
 def _require_backticks(node: Node, parameters: Declared, start: int) -> None:

@@ -23,14 +23,14 @@ TRUE, FALSE = Proposition("and"), Proposition("or")
 
 def variables_in(*propositions: Proposition) -> tuple[int, ...]:
     """The variables mentioned, in order of first mention."""
+    return tuple(dict.fromkeys(v for p in propositions for v in _mentions(p)))
 
-    def mentions(p: Proposition) -> Iterator[int]:
-        if p.op == "is":
-            yield p.variable
-        for arg in p.args:
-            yield from mentions(arg)
 
-    return tuple(dict.fromkeys(v for p in propositions for v in mentions(p)))
+def _mentions(proposition: Proposition) -> Iterator[int]:
+    if proposition.op == "is":
+        yield proposition.variable
+    for arg in proposition.args:
+        yield from _mentions(arg)
 
 
 def conjuncts(proposition: Proposition) -> list[Proposition]:

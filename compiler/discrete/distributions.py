@@ -174,7 +174,7 @@ class Distributions:
         title = f"The table of {name}"
         if not given:
             rows = Rows(width, self._shared)
-            if not rows.add_plain(node.value):
+            if not rows.add_plain([node.value]):
                 rows.add(node, states, f"The row of {name}")
             return Conditional((), rows.table(np.arange(width)))
         rows = self._rows(v, node)
@@ -188,8 +188,10 @@ class Distributions:
         name, states = self.variables[v].name, self.variables.states(v)
         rows = Rows(len(states.names), self._shared)
         require_room(table, len(table.value) * rows.width, self.variables, f"The table of {name}")
+        if rows.add_plain(table.value.values() if isinstance(table.value, dict) else table.value):
+            return rows
         for step in table.steps:
-            if not rows.add_plain(table.value[step]):
+            if not rows.add_plain([table.value[step]]):
                 with self.problems:
                     label = quoted(step) if isinstance(step, str) else step + 1
                     rows.add(table[step], states, f"Row {label} of {name}")

@@ -2,9 +2,11 @@
 
 import math
 import re
+import struct
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -22,14 +24,13 @@ SILENT_MISS = Fraction(1, 10**6)  # a row that misses 1 by less is rescaled with
 PLAIN_MISS = 9e-7  # safely within that, for a sum in doubles
 LARGEST_MISS = Fraction(1, 100)
 _ROUNDING = 4e-16  # of a sum in doubles
-_REMEMBERED = 1 << 16
+_REMEMBERED = 1 << 16  # numbers, and rows
+_REMEMBERED_CELLS = 1 << 20
 # Of what `float` reads, these have no sign and cannot underflow.
 _PLAIN = re.compile(r"[0-9.]{1,80}+(?:[eE][-+]?[0-9]{1,2}+)?")
 
 
 class _Doubles(dict[str, float]):
-    """Plain decimals by their text. Tables repeat a few numbers, so each is read once."""
-
     def __missing__(self, text: str) -> float:
         if not _PLAIN.fullmatch(text):
             raise ValueError
@@ -39,12 +40,35 @@ class _Doubles(dict[str, float]):
         return value
 
 
+class _PlainRows(dict[tuple[str, ...], bytes]):
+    """Rows of decimals as rescaled doubles, or ValueError for those that need a closer look.
+
+    Tables repeat a few numbers and a few rows, so each is read once.
+    """
+
+    def __init__(self) -> None:
+        self._double = _Doubles().__getitem__
+
+    def __missing__(self, row: tuple[str, ...]) -> bytes:
+        values = list(map(self._double, row))
+        if abs(sum(values) - 1) >= _ROUNDING:  # the accurate sum is slower
+            if (miss := abs((total := math.fsum(values)) - 1)) > PLAIN_MISS:
+                raise ValueError
+            if miss >= _ROUNDING:
+                values = [value / total for value in values]
+        doubles = struct.pack(f"{len(values)}d", *values)
+        if len(self) * len(row) < _REMEMBERED_CELLS and len(self) < _REMEMBERED:
+            self[row] = doubles
+        return doubles
+
+
 class Shared:
     """What the tables of one model have in common."""
 
     def __init__(self, numbers: Numbers, problems: Problems) -> None:
         self.numbers, self.problems = numbers, problems
-        self.double, self.identities = _Doubles().__getitem__, Identities(numbers.binding)
+        self.identities = Identities(numbers.binding)
+        self.doubles = _PlainRows().__getitem__
 
 
 class Rows:
@@ -58,21 +82,17 @@ class Rows:
     def table(self, layout: Array) -> Table:
         return Table(self._cells, layout, self.width, np.frombuffer(self._decimals))
 
-    def add_plain(self, cells: object) -> bool:
-        """Add a list of decimals that plainly sums to 1. Anything else needs a closer look."""
-        if not isinstance(cells, list) or len(cells) != self.width:
-            return False
+    def add_plain(self, rows: Collection[Any]) -> bool:
+        """Add them all, if each is a list of decimals that plainly sums to 1."""
         try:
-            values = list(map(self._shared.double, cells))
+            if set(map(list.__len__, rows)) != {self.width}:
+                return False
+            doubles = b"".join(map(self._shared.doubles, map(tuple, rows)))
         except (TypeError, ValueError):
             return False
-        if abs(sum(values) - 1) >= _ROUNDING:
-            if (miss := abs((total := math.fsum(values)) - 1)) > PLAIN_MISS:
-                return False
-            if miss >= _ROUNDING:
-                values = [value / total for value in values]
-        self._cells += cells
-        self._decimals.fromlist(values)
+        self._decimals.frombytes(doubles)
+        for row in rows:
+            self._cells += row
         return True
 
     def add(self, node: Node, states: Names, title: str) -> None:
@@ -106,7 +126,7 @@ class Rows:
         texts = ["0"] * self.width
         for i, cell in cells.items():
             texts[i] = cell.value
-        if not repeats and self.add_plain(texts):
+        if not repeats and self.add_plain([texts]):
             return
         numbers = self._shared.numbers
         rest = next((i for i, cell in cells.items() if numbers.is_rest(cell)), None)
