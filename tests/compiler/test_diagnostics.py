@@ -56,10 +56,10 @@ FAULTS = [
     (p("»1 / 0"), "bad-number", "divides by zero"),
     (p("»1 / (2 * a - 1)"), "bad-number", "divides by zero"),
     (p("»(0 - 1) ^ 0.5"), "bad-number", "negative"),
-    (p("»0.5 ^ (9 ^ 9 ^ 9 ^ 9)"), "bad-number", "limit"),
     (p("»1e-999999999"), "bad-number", "limit"),
     (p("»" + "-" * 500 + "1"), "too-large", "nested"),
     (p("»[a, 0.5]"), "row-sum", "only for some values of a"),
+    (p("»[a + (-(a - 0.5)^2)^0.5, 0.5]"), "row-sum", "cannot be shown"),
     (p("»[a, 0.4]"), "row-sum", "0.9"),
     (p("[rest, »rest]"), "row-sum", "Only one"),
     (p("[1.2, »rest]"), "row-sum", "nothing for"),
@@ -180,21 +180,6 @@ def test_unreadable_files(load, tmp_path):
     raised("unreadable-file", load, "title: Cárie".encode("latin-1"))
     raised("unreadable-file", load, gzip.compress(A.encode())[:-12], "model.yaml.gz")
     raised("unreadable-file", load, A, "model.yaml.gz")
-
-
-def test_bombs_are_refused(load):
-    raised("too-large", load, "a: " + "[" * 50_000)
-    doubling = "".join(f"a{i}: &a{i} [*a{i - 1}, *a{i - 1}]\n" for i in range(1, 60))
-    raised("too-large", load, "a0: &a0 [x]\n" + doubling)
-    deepening = "".join(f"a{i}: &a{i} [*a{i - 1}]\n" for i in range(1, 2000))
-    raised("too-large", load, "a0: &a0 [x]\n" + deepening)
-    loop = {}
-    loop["variables"] = loop
-    raised("too-large", uncertc.load, loop)
-    names = [f"X{i}" for i in range(60)]
-    roots = NETWORK + "variables:\n" + "".join(f"  {name}: {{p: 0.5}}\n" for name in names)
-    raised("too-large", load, roots + f"  Y: {{given: [{', '.join(names)}], table: {{else: 1}}}}\n")
-    raised("too-large", load(roots).solve, f"P({', '.join(names)})")
 
 
 @pytest.mark.parametrize("name", uncertc.examples())

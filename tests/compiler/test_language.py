@@ -197,3 +197,19 @@ def test_a_power_too_long_for_a_fraction_is_rounded(chance, trials):
 def test_a_parameter_may_have_combining_marks(name):
     model = network({name: 0.25}, A={"states": ["a", "b"], "p": [f"1 - {name}", "REST"]})
     assert model.solve("P(A)").value == {"a": 0.75, "b": 0.25}
+
+
+def test_a_row_is_probed_inside_the_domain_of_its_roots():
+    root = "(a * (1 - b)) ^ 0.5"
+    model = network({"a": 0, "b": 1}, A={"p": [root, f"1 - {root}"]})
+    assert model.solve("P(A = true)", set={"a": 0.5, "b": 0.5}).value == 0.5
+    raised("row-sum", network, {"a": 0, "b": 1}, A={"p": [root, "1"]})
+
+
+@pytest.mark.parametrize("options", [{}, {"fractions": True}, {"free": "a"}])
+def test_states_left_out_of_an_exact_row_are_zero(options):
+    rows = {"true": {"z": "a", "x": "rest"}, "false": [0.5, 0.25, 0.25]}
+    model = network(
+        {"a": 0.25}, A={"p": 0.5}, B={"states": list("xyz"), "given": ["A"], "table": rows}
+    )
+    assert model.solve("P(B)", **options).numeric() == {"x": 0.625, "y": 0.125, "z": 0.25}

@@ -1,6 +1,8 @@
 """The schema that editors are given."""
 
+import copy
 import json
+import random
 import re
 
 import pytest
@@ -9,6 +11,7 @@ from jsonschema import Draft202012Validator
 from support import FIXTURES, ROOT
 
 import uncertc
+from uncertc.compiler.validation import Validator, quick_test
 
 SCHEMA = uncertc.schema()
 
@@ -89,3 +92,32 @@ def test_the_hook_picks_models():
 def test_it_rejects_what_cannot_be_a_variable(variable):
     document = {"uncertc": 1, "kind": "network", "variables": {"A": variable}}
     assert not Draft202012Validator(SCHEMA).is_valid(document)
+
+
+@pytest.mark.parametrize("name", ["airport", "cart", "golf", "stopping-distance", "umbrella"])
+def test_the_quick_test_hides_no_fault(name):
+    model = yaml.load(uncertc.examples()[name].read_text("utf-8"), yaml.CBaseLoader)
+    schema = SCHEMA["allOf"][SCHEMA["properties"]["kind"]["enum"].index(model["kind"])]["then"]
+    ours, plain, rng = Validator(schema), Draft202012Validator(schema), random.Random(name)
+    refused = 0
+    for _ in range(25):
+        garbled = part = copy.deepcopy(model)
+        while True:
+            step = rng.choice(list(part) if isinstance(part, dict) else range(len(part)))
+            if isinstance(part[step], str) or not part[step] or rng.random() < 0.3:
+                break
+            part = part[step]
+        part[step] = rng.choice(["x", [], {}, ["x"] * 5, [["x"]], {"x": "1"}])
+        found, due = (
+            sorted(f"{e.json_path} {e.validator}" for e in errors)
+            for errors in (ours.errors(garbled), plain.iter_errors(garbled))
+        )
+        assert found == due
+        refused += bool(due)
+    assert refused > 5
+
+
+def test_the_quick_test_leaves_other_keywords_to_jsonschema():
+    schema = {"items": {"type": "string", "pattern": "^a"}}
+    assert not quick_test(schema)(["a"])
+    assert [list(error.path) for error in Validator(schema).errors(["a", "b"])] == [[1]]
