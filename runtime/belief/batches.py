@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uncertc.runtime.answers import Settings, map_numbers
-from uncertc.runtime.belief.combination import RULES, SMALLEST_PRODUCT, Masses, conjunctive
+from uncertc.runtime.belief.combination import RULES, SMALLEST_PRODUCT, conjunctive
 from uncertc.runtime.belief.conflict import HIGH_CONFLICT
+from uncertc.runtime.belief.masses import Masses, Packed, Table, count_of, packed
 from uncertc.runtime.belief.measures import measure
 from uncertc.runtime.belief.model import EVERY_MASS, Assignment, Beliefs, Question
 from uncertc.runtime.belief.notes import Notes
@@ -42,14 +43,17 @@ class _TooWideError(Exception):
 class _Budget(Notes):
     """Follows a combination of the sets alone."""
 
-    def __init__(self, sources: Sequence[Masses], pairs: float) -> None:
+    def __init__(self, sources: Sequence[Table], pairs: float) -> None:
         super().__init__(sources)
-        self.pairs, self.latest = pairs, len(sources[0].sets)
-        self.widest = sum(len(source.sets) for source in sources)
+        self.pairs, self.latest = pairs, len(sources[0])
+        self.widest = sum(map(len, sources))
+
+    def wants(self, position: int) -> bool:
+        return True
 
     def stage(self, position: int, masses: Masses) -> None:
-        self.pairs -= self.latest * len(self.sources[position].sets)
-        self.latest = len(masses.sets)
+        self.pairs -= self.latest * len(self.sources[position])
+        self.latest = count_of(masses)
         self.widest = max(self.widest, self.latest)
         if self.pairs < 0 or self.latest > _MOST_SETS:
             raise _TooWideError
@@ -61,7 +65,7 @@ def score(model: Beliefs, question: Question, cases: Cases, settings: Settings) 
     if rule == "pcr6" or not options:
         return None
 
-    def combined(sources: Sequence[Masses], notes: Notes | None) -> Masses:
+    def combined(sources: Sequence[Table], notes: Notes | None) -> Masses:
         if rule in RULES:
             return RULES[rule](sources, frame, notes)
         return conjunctive(sources, frame.size, notes)
@@ -69,12 +73,12 @@ def score(model: Beliefs, question: Question, cases: Cases, settings: Settings) 
     size = max(cases.size, cases.total)
     different = min(size, math.prod(len(own.said) for own in options))
     alone = size * _REBINDING if cases.parameters else different * _SOLVE
-    blank = [Masses.of(dict.fromkeys(own.sets, 0), frame.size, float) for own in options]
+    blank = [dict.fromkeys(own.sets, 0.0) for own in options]
     budget = _Budget(blank, alone / (size + _CALL))
     if budget.pairs < 4 * budget.widest:
         return None
     try:
-        sets = combined(blank, budget).sets
+        final = count_of(combined(blank, budget))
     except _TooWideError:
         return None
 
@@ -90,18 +94,18 @@ def score(model: Beliefs, question: Question, cases: Cases, settings: Settings) 
             columns.unsure |= count == 0
         elif rule == "dubois-prade":  # its unions tell the two apart as well
             columns.unsure |= count < len(options)
-        found = combined([Masses.of(own, frame.size, object) for own in masses], None)
+        found = packed(combined(masses, None), frame.size)
         values = np.empty((len(found.sets), columns.size))
         for row, value in zip(values, found.values, strict=True):
             row[:] = value
-        found = Masses(found.sets, values * (len(options) / count) if rule == "average" else values)
+        found = Packed(found.sets, values * (len(options) / count) if rule == "average" else values)
         if model.combination == "dempster":
             surviving = _surviving(found, columns)
             if rule == "dempster":
-                found = Masses(found.sets, found.values / surviving).where(found.sets != 0)
+                found = Packed(found.sets, found.values / surviving).where(found.sets.any(axis=1))
         return map_numbers(lambda x: np.minimum(x, 1), _measured(model, question, found))
 
-    scores = in_blocks(answer, cases, settings, held=max(budget.widest, len(sets)))
+    scores = in_blocks(answer, cases, settings, held=max(budget.widest, final))
     return _without_zeros(scores) if question == EVERY_MASS else scores
 
 
@@ -117,7 +121,7 @@ def _options(model: Beliefs, cases: Cases) -> list[_Options]:
     return found
 
 
-def _masses(options: _Options, whole: int, columns: Columns) -> tuple[dict[int, Any], Any, Any]:
+def _masses(options: _Options, whole: int, columns: Columns) -> tuple[Table, Any, Any]:
     """In each case: its masses, whether it says anything, and its least mass above 0."""
     codes = np.intp(0) if options.codes is None else options.codes[columns.rows]
     said = [masses or {whole: ONE} for masses in options.said]
@@ -136,19 +140,18 @@ def _masses(options: _Options, whole: int, columns: Columns) -> tuple[dict[int, 
     return found, np.array([masses is not None for masses in options.said], int).take(codes), least
 
 
-def _surviving(joint: Masses, columns: Columns) -> Any:
+def _surviving(joint: Packed, columns: Columns) -> Any:
     """Under Dempster's rule. `solve` has the words for total and for high conflict."""
-    surviving = joint.values[joint.sets != 0].sum(axis=0)
+    surviving = joint.values[joint.sets.any(axis=1)].sum(axis=0)
     columns.unsure |= ~(surviving > 0)
     columns.unsure[np.flatnonzero((surviving > 0) & (surviving < _ALARMING))[:_WARNED]] = True
     return surviving
 
 
-def _measured(model: Beliefs, question: Question, masses: Masses) -> Any:
+def _measured(model: Beliefs, question: Question, masses: Packed) -> Any:
     frame, (sets, values) = model.frame, masses
     if question == EVERY_MASS:
-        order = frame.order(sets)
-        return dict(zip(frame.names(sets[order]), values[order], strict=True))
+        return frame.listed(masses)
 
     def totals(times: Array | None, over: Array | None) -> Callable[[Array], Array]:
         shares = values if times is None else values * times[:, None]

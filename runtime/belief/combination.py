@@ -2,166 +2,144 @@
 
 import math
 import operator
-from collections.abc import Mapping, Sequence
-from functools import lru_cache, reduce
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
 from uncertc.runtime import limits
-from uncertc.runtime.belief.frame import Frame, set_array
+from uncertc.runtime.belief.bitsets import members, rows_of, words_for
+from uncertc.runtime.belief.frame import Frame
+from uncertc.runtime.belief.masses import (
+    ARRAY_PAIRS,
+    OBJECT_WORDS,
+    Masses,
+    Packed,
+    Table,
+    count_of,
+    in_doubles,
+    intersect,
+    intersect_arrays,
+    most_sets,
+    packed,
+    require,
+    table_of,
+)
 from uncertc.runtime.belief.model import Assignment
 from uncertc.runtime.belief.notes import Notes
-from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.formulas import Formula, Number
 from uncertc.runtime.scalars import Scalar
-from uncertc.runtime.tables import Array
 
-SMALLEST_PRODUCT = 1e-280  # of masses in doubles; anything fainter is combined in decimals
-KERNEL_PAIRS = 400  # from here on, sorting in numpy beats a dictionary
-_DENSE = 8  # up to this many possible sets for a pair, a table of them all beats sorting
-_BLOCK_PAIRS, _REMEMBERED_PAIRS = 1 << 21, 1 << 19
+SMALLEST_PRODUCT = 1e-280  # in doubles, a mass above this has lost nothing to underflow
 
 
-class Masses(NamedTuple):
-    """Focal sets and their masses, which are doubles or objects."""
-
-    sets: Array
-    values: Array
-
-    @classmethod
-    def of(cls, masses: Mapping[int, Scalar], bits: int, dtype: Any) -> "Masses":
-        return cls(set_array(masses, bits), np.fromiter(masses.values(), dtype, len(masses)))
-
-    def items(self) -> list[tuple[int, Scalar]]:
-        return list(zip(self.sets.tolist(), self.values.tolist(), strict=True))
-
-    def where(self, chosen: Array) -> "Masses":
-        return Masses(self.sets[chosen], self.values[chosen])
-
-    @property
-    def core(self) -> int:
-        """The hypotheses that it leaves possible."""
-        return reduce(operator.or_, self.sets.tolist(), 0)
+def core_of(masses: Table) -> int:
+    """The hypotheses that it leaves possible."""
+    return reduce(operator.or_, masses)
 
 
-def conjunctive(sources: Sequence[Masses], bits: int, notes: Notes | None) -> Masses:
+def conjunctive(sources: Sequence[Table], bits: int, notes: Notes | None) -> Masses:
     """The mass of each intersection of a set from every source. The empty one is the conflict."""
     # What some source rules out cannot survive, so it need not tell sets apart on the way.
-    common = reduce(operator.and_, (source.core for source in sources))
-    combined, pairs = Masses(sources[0].sets & common, sources[0].values), 0
+    common = reduce(operator.and_, map(core_of, sources))
+    combined: Masses = sources[0]
+    if core_of(sources[0]) != common:
+        combined = intersect(sources[0], {common: 1})
     if notes:
         notes.common, notes.stages[0] = common, sources[0]
+    spent, doubles = 0, in_doubles(sources[0])
+    settled = _Settled(bits) if doubles and min(bits, len(sources)) > 64 else None
     for position, source in enumerate(sources[1:], 1):
-        pairs += (step := len(combined.sets) * len(source.sets))
-        _require(pairs, limits.FOCAL_PAIRS, "intersections")
-        quick = step >= KERNEL_PAIRS and object not in (source.sets.dtype, source.values.dtype)
-        combined = (
-            intersect_arrays(combined, source) if quick else intersect(combined, source, bits)
-        )
-        if notes:
-            notes.stage(position, combined)
-    return combined
+        if settled:
+            combined = settled.advance(combined, source)
+        if (pairs := count_of(combined) * len(source)) < ARRAY_PAIRS:
+            combined = intersect(table_of(combined), source)
+        else:
+            left = packed(combined, bits)
+            cost = _cost(bits, left.values[-1])
+            spent += pairs * cost
+            require(spent // cost, limits.FOCAL_PAIRS // cost, "intersections")
+            combined = intersect_arrays(left, packed(source, bits))
+        if notes and notes.wants(position):
+            notes.stage(position, settled.joined(combined) if settled else combined)
+    return settled.joined(combined) if settled else combined
 
 
-def intersect(left: Masses, right: Masses, bits: int) -> Masses:
-    found: dict[int, Scalar] = {}
-    known, others = found.get, left.items()
-    for b, y in right.items():
-        for a, x in others:
-            both = a & b
-            found[both] = known(both, 0) + x * y
-        _require(len(found), limits.FOCAL_SETS, "focal sets")
-    return Masses.of(found, bits, left.values.dtype)
+def _cost(bits: int, mass: Scalar) -> int:
+    """Of one intersection, if that of doubles in a small frame is 1."""
+    if isinstance(mass, float):
+        return words_for(bits)
+    length: int = mass.height_bits() if hasattr(mass, "height_bits") else 0  # of a fraction
+    return words_for(bits) + OBJECT_WORDS + length // 16
 
 
-def intersect_arrays(left: Masses, right: Masses) -> Masses:
-    """`intersect` for doubles, and sets that fit in a word."""
-    if len(left.sets) * len(right.sets) <= _REMEMBERED_PAIRS:
-        sets, targets = _pairing(left.sets.tobytes(), right.sets.tobytes())
-        _require(len(sets), limits.FOCAL_SETS, "focal sets")
-        return Masses(sets, np.bincount(targets, (right.values[:, None] * left.values).ravel()))
-    sets, values = left.sets[:0], left.values[:0]
-    rows = max(_BLOCK_PAIRS // len(left.sets), 1)
-    for start in range(0, len(right.sets), rows):
-        block = slice(start, start + rows)
-        sets, order, firsts = _sorted(np.append(sets, right.sets[block, None] & left.sets))
-        values = np.append(values, right.values[block, None] * left.values)
-        sets, values = sets[firsts], np.add.reduceat(values[order], np.flatnonzero(firsts))
-        _require(len(sets), limits.FOCAL_SETS, "focal sets")
-    return Masses(sets, values)
+class _Settled:
+    """Mass on a single hypothesis can only stay there or become conflict.
+
+    Kept in one vector it takes no intersections, of which n sources could need n squared.
+    """
+
+    def __init__(self, bits: int) -> None:
+        self.bits, self.masses, self.held = bits, np.zeros(bits), np.zeros(bits, bool)
+        self.conflict: Table = {}
+
+    @np.errstate(under="ignore")
+    def advance(self, combined: Masses, source: Table) -> Masses:
+        """Takes over such masses, and combines its own with `source`. Returns the others."""
+        if not isinstance(combined, Packed):
+            others = {a: mass for a, mass in combined.items() if a.bit_count() != 1}
+            for a in combined.keys() - others:
+                self.masses[a.bit_length() - 1] += combined[a]
+                self.held[a.bit_length() - 1] = True
+            combined = others
+        inside, values = members(rows_of(source, self.bits), self.bits), list(source.values())
+        if (self.held & ~inside).any():
+            lost = float(self.masses @ np.dot(values, ~inside))
+            self.conflict[0] = self.conflict.get(0, 0) + lost
+        self.masses *= np.dot(values, inside)
+        self.held &= inside.any(axis=0)
+        return combined
+
+    def joined(self, combined: Masses) -> Table:
+        singles = [(1 << i, self.masses.item(i)) for i in np.flatnonzero(self.held).tolist()]
+        return _gathered([*table_of(combined).items(), *singles, *self.conflict.items()], None)
 
 
-@lru_cache(8)
-def _pairing(left: bytes, right: bytes) -> tuple[Array, Array]:
-    """The intersections of two lists of sets, and which each pair has. Masses play no part."""
-    a, b = (np.frombuffer(sets, np.uint64) for sets in (left, right))
-    both, bound = (b[:, None] & a).ravel(), int(min(a.max(), b.max())) + 1
-    if bound <= _DENSE * len(both):
-        seen, positions = np.zeros(bound, bool), np.empty(bound, np.int32)
-        seen[indices := both.view(np.int64)] = True
-        sets = np.flatnonzero(seen)
-        positions[sets] = np.arange(len(sets))
-        return sets.view(np.uint64), positions.take(indices).astype(np.intp)
-    sets, order, firsts = _sorted(both)
-    targets = np.empty(len(sets), np.intp)
-    targets[order] = np.cumsum(firsts) - 1
-    return sets[firsts], targets
-
-
-def _sorted(sets: Array) -> tuple[Array, Array, Array]:
-    """The sets in order, where each was, and which differ from the one before. It reuses `sets`."""
-    spare = len(sets).bit_length()
-    if int(sets.max()).bit_length() + spare <= 64:  # a plain sort is much faster than an argsort
-        sets <<= np.uint64(spare)
-        sets |= np.arange(len(sets), dtype=np.uint64)
-        sets.sort()
-        order = (sets & np.uint64((1 << spare) - 1)).view(np.int64)
-        sets >>= np.uint64(spare)
-    else:
-        sets = sets[order := np.argsort(sets)]
-    return sets, order, np.append(True, sets[1:] != sets[:-1])
-
-
-def yager(sources: Sequence[Masses], frame: Frame, notes: Notes | None) -> Masses:
+def yager(sources: Sequence[Table], frame: Frame, notes: Notes | None) -> Table:
     """Conflict goes to the frame (Yager, 1987)."""
-    joint = conjunctive(sources, frame.size, notes)
-    return _gathered([(a or frame.whole, mass) for a, mass in joint.items()], frame, joint, notes)
+    joint = dict(table_of(conjunctive(sources, frame.size, notes)))
+    if 0 in joint:
+        joint[frame.whole] = joint.get(frame.whole, 0) + joint.pop(0)
+    return joint
 
 
-def dubois_prade(sources: Sequence[Masses], frame: Frame, notes: Notes | None) -> Masses:
+def dubois_prade(sources: Sequence[Table], frame: Frame, notes: Notes | None) -> Table:
     """Conflict goes to the union of the sets that clash (Dubois and Prade, 1988).
 
     What lies outside a union is the intersection of what lies outside each set. So each set is
     paired with its complement, and one conjunctive pass tracks both.
     """
     n, whole = frame.size, frame.whole
-    paired = [
-        Masses(set_array([with_complement(a, n) for a in sets.tolist()], 2 * n), values)
-        for sets, values in sources
-    ]
-    joint = conjunctive(paired, 2 * n, notes)
-    return _gathered(
-        [(a & whole or a >> n ^ whole, mass) for a, mass in joint.items()], frame, joint, notes
-    )
+    paired = [{with_complement(a, n): mass for a, mass in own.items()} for own in sources]
+    joint = table_of(conjunctive(paired, 2 * n, notes))
+    return _gathered([(a & whole or a >> n ^ whole, mass) for a, mass in joint.items()], notes)
 
 
 def with_complement(a: int, bits: int) -> int:
     return a | (a ^ ((1 << bits) - 1)) << bits
 
 
-def average(sources: Sequence[Masses], frame: Frame, notes: Notes | None) -> Masses:
-    items = [item for source in sources for item in source.items()]
-    sets, values = _gathered(items, frame, sources[0], notes)
-    return Masses(sets, values / len(sources))
+def average(sources: Sequence[Table], frame: Frame, notes: Notes | None) -> Table:
+    totals = _gathered([item for source in sources for item in source.items()], notes)
+    return {a: total / len(sources) for a, total in totals.items()}
 
 
 RULES = {"yager": yager, "dubois-prade": dubois_prade, "average": average}
 
 
 def pcr6(
-    sources: Sequence[Masses], written: Sequence[Assignment], frame: Frame, notes: Notes | None
-) -> Masses:
+    sources: Sequence[Table], written: Sequence[Assignment], frame: Frame, notes: Notes | None
+) -> Table:
     """Conflict goes back to the sets that clash, in proportion to their masses.
 
     This is PCR6 of Martin and Osswald (2006). A choice of one set from each source matters only
@@ -173,25 +151,26 @@ def pcr6(
         [(a, a | ~whole, codes[exact[a]] << n, mass) for a, mass in source.items()]
         for source, exact in zip(sources, written, strict=True)
     ]
-    layers: list[dict[int, Scalar]] = [{whole: 1}]
-    sums: dict[int, Scalar] = {0: 0}
-    states = pairs = 0
+    layers: list[Table] = [{whole: 1}]
+    sums: Table = {0: 0}
+    doubles = in_doubles(sources[0])
+    states, spent, most = 0, 0, most_sets(n + max(codes.values()).bit_length(), doubles)
     for options in moves:
-        _require(
-            pairs := pairs + 8 * len(layers[-1]) * len(options), limits.FOCAL_PAIRS, "intersections"
-        )
-        reached: dict[int, Scalar] = {}
+        cost = OBJECT_WORDS + _cost(n, 1.0 if doubles else next(iter(layers[-1].values())))
+        spent += cost * len(layers[-1]) * len(options)
+        require(spent // cost, limits.FOCAL_PAIRS // cost, "intersections")
+        reached: Table = {}
         for state, weight in layers[-1].items():
             for _, keep, step, mass in options:
                 after = (state & keep) + step
                 reached[after] = reached.get(after, 0) + weight * mass
                 if after >> n not in sums:
                     sums[after >> n] = sums[state >> n] + mass
-            _require(states + len(reached), limits.FOCAL_SETS, "partial results")
+            require(states + len(reached), most, "partial results")
         states += len(reached)
         layers.append(reached)
-    found: dict[int, Scalar] = {}
-    ahead: dict[int, Scalar] = {}  # over the ways to end in conflict: product of masses / their sum
+    found: Table = {}
+    ahead: Table = {}  # over the ways to end in conflict: product of masses / their sum
     for state, weight in layers.pop().items():
         if state & whole:
             found[state & whole] = found.get(state & whole, 0) + weight
@@ -200,7 +179,7 @@ def pcr6(
     if notes:
         notes.agreed = dict(found)
     for options, layer in zip(reversed(moves), reversed(layers), strict=True):
-        later, ahead, returned = ahead, {}, dict[int, Scalar]()
+        later, ahead, returned = ahead, {}, Table()
         for state, weight in layer.items():
             for a, keep, step, mass in options:
                 if (after := (state & keep) + step) in later:
@@ -209,7 +188,7 @@ def pcr6(
         found.update({a: found.get(a, 0) + mass for a, mass in returned.items()})
         if notes:
             notes.returned.insert(0, returned)
-    return Masses.of(found, n, sources[0].values.dtype)
+    return found
 
 
 def _additive_codes(written: Sequence[Assignment]) -> dict[Number, int]:
@@ -223,18 +202,10 @@ def _additive_codes(written: Sequence[Assignment]) -> dict[Number, int]:
     return codes
 
 
-def _gathered(
-    items: list[tuple[int, Scalar]], frame: Frame, like: Masses, notes: Notes | None
-) -> Masses:
+def _gathered(items: list[tuple[int, Scalar]], notes: Notes | None) -> Table:
     if notes:
         notes.moved = items
-    found: dict[int, Scalar] = {}
+    found: Table = {}
     for a, mass in items:
         found[a] = found.get(a, 0) + mass
-    return Masses.of(found, frame.size, like.values.dtype)
-
-
-def _require(count: int, limit: int, what: str) -> None:
-    if count > limit:
-        message = f"Combining these sources takes more than the limit of {limit:,} {what}."
-        raise NoAnswerError.of("too-large", f"{message} Try --method sample.")
+    return found

@@ -1,14 +1,11 @@
 """Sampling: each draw takes one focal set from every source, and combines them into one set."""
 
 import math
-import operator
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from uncertc.runtime import limits
 from uncertc.runtime.answers import (
     Result,
     Sampling,
@@ -17,9 +14,10 @@ from uncertc.runtime.answers import (
     numbers_in,
     with_numbers,
 )
-from uncertc.runtime.belief.combination import Masses
+from uncertc.runtime.belief.bitsets import masks_of, members, rows_of, sizes
 from uncertc.runtime.belief.conflict import warnings
-from uncertc.runtime.belief.frame import Frame, set_array
+from uncertc.runtime.belief.frame import Frame
+from uncertc.runtime.belief.masses import Packed, Table, most_sets, packed
 from uncertc.runtime.belief.measures import measure
 from uncertc.runtime.belief.model import Beliefs, Question
 from uncertc.runtime.errors import NoAnswerError
@@ -27,19 +25,22 @@ from uncertc.runtime.sampling.streams import chunks, is_precise, refusal
 from uncertc.runtime.sampling.tally import Totals, moments_of
 from uncertc.runtime.tables import Array
 
-CHUNK = 1 << 15
+CHUNK, _CHUNK_WORDS = 1 << 15, 1 << 21
 FAINTEST_MASS = 1e-300
 
 
 def estimate(
-    model: Beliefs, question: Question, sources: Sequence[Masses], settings: Settings
+    model: Beliefs, question: Question, tables: Sequence[Table], settings: Settings
 ) -> Result:
+    sources = [packed(table, model.frame.size) for table in tables]
     if min(source.values.min() for source in sources) < FAINTEST_MASS:
         raise refusal("A mass is too small to draw from.", "Use --method exact.")
     draws, totals = _Draws(model, question, sources, settings), Totals()
 
+    chunk = min(CHUNK, _CHUNK_WORDS // sources[0].sets.shape[1] + 1)
+
     def batches() -> Iterator[tuple[Array, Array]]:
-        for size, rng in chunks(settings.samples, CHUNK, settings.seed):
+        for size, rng in chunks(settings.samples, chunk, settings.seed):
             sets, weights = draws.draw(size, rng)
             totals.add(weights)
             yield sets[weights > 0], weights[weights > 0]
@@ -86,20 +87,19 @@ def _by_set(question: Question, frame: Frame, batches: Iterator[tuple[Array, Arr
     positions: dict[int, int] = {}
     moments = np.zeros((3, 0))
     for sets, weights in batches:
-        codes = np.array([[positions.setdefault(a, len(positions)) for a in sets.tolist()]], int)
-        if len(positions) > limits.FOCAL_SETS:
-            message = f"m(*) has more than the limit of {limits.FOCAL_SETS:,} sets."
+        codes = np.array([[positions.setdefault(a, len(positions)) for a in masks_of(sets)]], int)
+        if len(positions) > (most := most_sets(frame.size)):
+            message = f"m(*) has more than the limit of {most:,} sets."
             raise NoAnswerError.of("too-large", f"{message} Ask for Bel, Pl or BetP.")
         moments = np.pad(moments, ((0, 0), (0, len(positions) - moments.shape[1])))
         moments += moments_of(codes, weights, len(positions))
-    sets = set_array(positions, frame.size)
-    order = frame.order(sets)
-    return dict.fromkeys(frame.names(sets[order]), 0.0), moments[:, order]
+    listed = frame.listed(positions)
+    return dict.fromkeys(listed, 0.0), moments[:, list(listed.values())]
 
 
 class _Draws:
     def __init__(
-        self, model: Beliefs, question: Question, sources: Sequence[Masses], settings: Settings
+        self, model: Beliefs, question: Question, sources: Sequence[Packed], settings: Settings
     ) -> None:
         self.frame, self.sources = model.frame, sources
         self.rule = "conjunctive" if question.goal == "conflict" else model.combination
@@ -114,19 +114,28 @@ class _Draws:
         """The combined sets, and their weights."""
         if self.guide:
             return self.guide.draw(size, rng)
-        common = np.full(size, self.frame.whole, self.sources[0].sets.dtype)
+        whole = rows_of([self.frame.whole], self.frame.size)
+        common, claims = whole.repeat(size, 0), np.zeros(size)
         fallback = common.copy() if self.rule == "yager" else np.zeros_like(common)
-        claims = np.zeros(size)
         for sets, masses in self.sources:
             chosen = _pick(masses, size, rng)
-            common &= sets[chosen]
+            _narrow(common, sets, chosen, whole)
             if self.rule == "dubois-prade":
-                fallback |= sets[chosen]
+                fallback |= sets.take(chosen, 0)
             elif self.rule in ("pcr6", "average"):  # one source wins, in proportion to its claim
-                claims += (claim := masses[chosen] if self.rule == "pcr6" else 1)
-                fallback = np.where(rng.random(size) * claims < claim, sets[chosen], fallback)
-        combined = fallback if self.rule == "average" else np.where(common != 0, common, fallback)
-        return combined, (combined != 0) * 1.0 if self.discards else np.ones(size)
+                claims += (claim := masses.take(chosen) if self.rule == "pcr6" else 1)
+                (won,) = (rng.random(size) * claims < claim).nonzero()
+                fallback[won] = sets.take(chosen[won], 0)
+        agreed = common.any(axis=1) & (self.rule != "average")
+        return np.where(
+            agreed[:, None], common, fallback
+        ), agreed * 1.0 if self.discards else np.ones(size)
+
+
+def _narrow(common: Array, sets: Array, chosen: Array, whole: Array) -> None:
+    """In a large frame, it pays to pass over the draws that chose all of it."""
+    rows = np.flatnonzero((sets != whole).any(axis=1)[chosen]) if whole.size > 1 else slice(None)
+    common[rows] &= sets.take(chosen[rows], 0)
 
 
 def _pick(weights: Array, size: int, rng: np.random.Generator) -> Array:
@@ -142,38 +151,30 @@ class _Guide:
     its weight is 1/k.
     """
 
-    def __init__(self, frame: Frame, sources: Sequence[Masses]) -> None:
-        self.frame, self.choices = frame, [_Choices.of(frame, source) for source in sources]
+    def __init__(self, frame: Frame, sources: Sequence[Packed]) -> None:
+        self.frame, self.sources = frame, sources
         with np.errstate(divide="ignore", under="ignore"):
-            logs = sum(np.log(choices.plausibility) for choices in self.choices)
+            logs = sum(np.log(masses @ members(sets, frame.size)) for sets, masses in sources)
             self.chances = np.exp(logs - np.max(logs))
         self.log_total = float(np.max(logs) + np.log(self.chances.sum()))
 
     def draw(self, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
         held = np.sort(_pick(self.chances, size, rng))
-        common = reduce(operator.and_, (choices.draw(held, rng) for choices in self.choices))
-        return common, 1 / self.frame.sizes(common)
+        whole = rows_of([self.frame.whole], self.frame.size)
+        common = whole.repeat(size, 0)
+        for source in self.sources:
+            _narrow(common, source.sets, self._holding(source, held, rng), whole)
+        return common, 1 / sizes(common)
 
-
-class _Choices(NamedTuple):
-    """One source's sets, listed for each hypothesis in turn, if they hold it."""
-
-    sets: Array
-    starts: Array
-    ends: Array  # running totals of shares, which add up to 1 within each hypothesis
-    plausibility: Array
-
-    @classmethod
-    def of(cls, frame: Frame, source: Masses) -> "_Choices":
-        holders = list(frame.holders(source.sets))
-        counts = list(map(len, holders))
-        sets, masses = source.where(np.concatenate(holders))
-        hypotheses = np.repeat(np.arange(frame.size), counts)
-        plausibility = np.bincount(hypotheses, masses, frame.size)
-        ends = np.cumsum(np.append(0, masses / plausibility[hypotheses]))
-        return cls(sets, np.cumsum([0, *counts]), ends, plausibility)
-
-    def draw(self, held: Array, rng: np.random.Generator) -> Array:
-        first, last = self.starts[held], self.starts[held + 1] - 1
-        found = self.ends.searchsorted(self.ends[first] + rng.random(len(held)), side="right") - 1
-        return np.asarray(self.sets[np.minimum(found, last)])
+    def _holding(self, source: Packed, held: Array, rng: np.random.Generator) -> Array:
+        """For each of these hypotheses, draws the position of a set that holds it."""
+        hypotheses, positions = members(source.sets, self.frame.size).T.nonzero()
+        masses, starts = (
+            source.values[positions],
+            hypotheses.searchsorted(np.arange(self.frame.size + 1)),
+        )
+        # Running totals of shares, which add up to 1 within each hypothesis.
+        ends = np.cumsum(np.append(0, masses / np.bincount(hypotheses, masses)[hypotheses]))
+        first, last = starts[held], starts[held + 1] - 1
+        found = ends.searchsorted(ends[first] + rng.random(len(held)), side="right") - 1
+        return positions[np.minimum(found, last)]

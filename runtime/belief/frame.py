@@ -1,111 +1,117 @@
-"""Arrays of sets of hypotheses: of 64-bit words where they fit, and of Python integers if not."""
+"""The hypotheses, and how sets of them are named and ordered in an answer."""
 
-from collections.abc import Collection, Iterator, Sequence
-from functools import reduce
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, reduce
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from uncertc.runtime.belief.bitsets import rows_of, sizes
+from uncertc.runtime.belief.masses import Masses, Packed, packed
+from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.tables import Array
+
+LISTED_CHARACTERS = 200_000_000  # in the names of one m(*); for limits.py
 
 WHOLE_FRAME = "*"
 _SEPARATOR = ", "
-_CHUNK = 10  # hypotheses that are spelt by one look-up
-_KEPT, _ENTRY = 1 << 18, 8  # chunks of names in `Listings`, and what an entry itself counts for
-_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
-_RANK = ~np.packbits(_BITS, axis=1).ravel()  # orders bytes by their earliest differing member
-
-
-def set_array(sets: Collection[int], bits: int) -> Array:
-    return np.fromiter(sets, np.uint64 if bits <= 64 else object, len(sets))
+_CHUNK, _CHUNKS = 10, 3  # a small frame is spelt so many hypotheses at a time, any other by bytes
+_PIECES = 1 << 14  # that are joined at once: few enough to stay in the processor's cache
+_FEW, _REMEMBERED = 48, 1 << 17  # sets that are named one by one, and whose names are kept
+# Orders bytes by their earliest differing member.
+_RANK = np.array([255 - int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
 
 
 class Frame:
     def __init__(self, hypotheses: Sequence[str]) -> None:
         self.hypotheses, self.size = tuple(hypotheses), len(hypotheses)
         self.whole, self._bytes = (1 << self.size) - 1, (self.size + 7) // 8
-        self._spellings: dict[tuple[int, int], Array] = {}
+        self._width = _CHUNK if self.size <= _CHUNK * _CHUNKS else 8
+        self._label = lru_cache(1 << 10)(self._labelled)
+        self._latest: tuple[bytes, Array, list[str]] | None = None
 
-    def packed(self, sets: Array) -> Array:
-        """A row of bytes for each set."""
-        width = self._bytes
-        if sets.dtype != object:
-            return sets.astype("<u8").view(np.uint8).reshape(-1, 8)[:, :width]
-        joined = b"".join([mask.to_bytes(width, "little") for mask in sets.tolist()])
-        return np.frombuffer(joined, np.uint8).reshape(-1, width)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Frame, (self.hypotheses,)
 
-    def sizes(self, sets: Array) -> Array:
-        if sets.dtype != object:
-            return np.asarray(np.bitwise_count(sets), np.int64)
-        return np.fromiter(map(int.bit_count, sets.tolist()), np.int64, len(sets))
+    def members(self, mask: int) -> list[str]:
+        return list(compress(self.hypotheses, map(int, f"{mask:b}"[::-1])))
 
-    def holders(self, sets: Array) -> Iterator[Array]:
-        """For each hypothesis, the positions of the sets that hold it."""
-        for i, column in enumerate(self.packed(sets).T):
-            (rows,) = column.nonzero()
-            for bits in _BITS[column[rows]].T[: self.size - 8 * i]:
-                yield rows[bits.view(bool)]
+    def name(self, mask: int) -> str:
+        if mask == self.whole and WHOLE_FRAME not in self.hypotheses:
+            return WHOLE_FRAME
+        return _SEPARATOR.join(self.members(mask))
+
+    def listed(self, masses: Masses) -> dict[str, Any]:
+        """By name, in order. Names cost most, so those of the latest sets are kept."""
+        if not isinstance(masses, Packed) and len(masses) <= _FEW:
+            return {name: masses[a] for _, _, name, a in sorted(map(self._label, masses))}
+        sets, values = packed(masses, self.size)
+        key = sets.tobytes() if sets.size <= _REMEMBERED else b""
+        if not (latest := self._latest) or latest[0] != key:
+            latest = key, (order := self.order(sets)), self._names(sets.take(order, 0))
+            self._latest = latest if key else None
+        ordered = values.take(latest[1], 0)
+        plain = ordered.dtype != object and ordered.ndim == 1
+        items: Any = ordered.data if plain else ordered  # which yields Python's own floats
+        return dict(zip(latest[2], items, strict=True))
 
     def order(self, sets: Array) -> Array:
         """Smaller sets first, and then in the order of the frame."""
-        keys = np.empty((len(sets), 4 + self._bytes), np.uint8)
-        keys[:, :4] = self.sizes(sets).astype(">u4").view(np.uint8).reshape(-1, 4)
-        keys[:, 4:] = _RANK[self.packed(sets)]
-        if self._bytes <= 8:  # the size is one byte, and a radix sort is quickest
-            return np.lexsort(keys.T[:2:-1])
-        return np.argsort(keys.view(f"S{keys.shape[1]}").ravel())
+        keys = np.zeros((len(sets), max(3 + self._bytes, 8)), np.uint8)
+        keys[:, :3] = sizes(sets).astype(">u4").view(np.uint8).reshape(-1, 4)[:, 1:]
+        keys[:, 3 : 3 + self._bytes] = _RANK[sets.view(np.uint8)[:, : self._bytes]]
+        starts = keys[:, :8].view(">u8").ravel().astype(np.uint64)
+        starts = starts.take(order := np.argsort(starts))
+        (tied,) = (starts[1:] == starts[:-1]).nonzero()
+        if len(tied):  # whole keys are far slower to sort
+            tied = np.union1d(tied, tied + 1)
+            rest = keys.take(order[tied], 0).view(f"S{keys.shape[1]}").ravel()
+            order[tied] = order[tied][np.argsort(rest)]
+        return order
 
-    def names(self, sets: Array) -> list[str]:
-        if sets.dtype == object:
-            width, chunks = 8, list(self.packed(sets).T.astype(np.intp))
-        else:
-            width, words = _CHUNK, sets.view(np.int64)
-            chunks = [
-                words >> i & (1 << min(width, self.size - i)) - 1
-                for i in range(0, self.size, width)
-            ]
-        parts, follows = [], np.zeros(len(sets), bool)
-        for i, chunk in enumerate(chunks):
-            parts.append(self._spelt(i * width, width).take(2 * chunk + follows))
-            follows |= chunk != 0
-        if len(parts) <= 3:
+    def _labelled(self, mask: int) -> tuple[int, str, str, int]:
+        return mask.bit_count(), f"{self.whole ^ mask:0{self.size}b}"[::-1], self.name(mask), mask
+
+    def _names(self, sets: Array) -> list[str]:
+        """Of sets that are in order."""
+        if self._width == _CHUNK:
+            words, parts = sets.view(np.int64).ravel(), []
+            for start, spellings in zip(range(0, self.size, _CHUNK), self._spellings, strict=True):
+                follows = words & (1 << start) - 1 != 0
+                parts.append(spellings.take(2 * (words >> start & (1 << _CHUNK) - 1) + follows))
             names: list[str] = reduce(np.add, parts).tolist()
         else:
-            names = list(map("".join, zip(*(part.tolist() for part in parts), strict=True)))
-        for i in (sets == self.whole).nonzero()[0] if WHOLE_FRAME not in self.hypotheses else ():
-            names[i] = WHOLE_FRAME
+            names = self._long_names(sets)
+        if (sets[-1] == rows_of([self.whole], self.size)).all():
+            names[-1] = self.name(self.whole)
         return names
 
-    def name(self, mask: int) -> str:
-        return self.names(set_array([mask], self.size))[0]
+    def _long_names(self, sets: Array) -> list[str]:
+        mean = (len(_SEPARATOR.join(self.hypotheses)) + len(_SEPARATOR)) / self.size
+        if int(sizes(sets).sum()) * mean > LISTED_CHARACTERS:
+            message = (
+                f"The names of the {len(sets):,} sets of m(*) take more than the limit of "
+                f"{LISTED_CHARACTERS:,} characters. Ask for Bel, Pl or BetP."
+            )
+            raise NoAnswerError.of("too-large", message)
+        names, rows = list[str](), max(_PIECES // self._bytes, 1)
+        following = 512 * np.arange(self._bytes) + 1
+        for start in range(0, len(sets), rows):
+            chunks = sets[start : start + rows].view(np.uint8)[:, : self._bytes]
+            codes = 2 * chunks.astype(np.intp) + following
+            codes[np.arange(len(codes)), (chunks != 0).argmax(axis=1)] -= 1
+            names += map("".join, self._spellings.take(codes).tolist())
+        return names
 
-    def _spelt(self, start: int, width: int) -> Any:
-        """For each value of these bits, its members: alone, and then as they follow others."""
-        if (start, width) not in self._spellings:
+    @cached_property
+    def _spellings(self) -> Array:
+        """For each value of each chunk, its members: alone, and then as they follow others."""
+        found = np.empty((-(-self.size // self._width), 2 << self._width), object)
+        for row, start in zip(found, range(0, self.size, self._width), strict=True):
             following = [""]
-            for name in self.hypotheses[start : start + width]:
+            for name in self.hypotheses[start : start + self._width]:
                 following += [known + _SEPARATOR + name for known in following]
             both = [text for known in following for text in (known[len(_SEPARATOR) :], known)]
-            self._spellings[start, width] = np.array(both, object)
-        return self._spellings[start, width]
-
-
-class Listings:
-    """Masses by the names of their sets. Names cost most, so they are kept for the same sets."""
-
-    def __init__(self, frame: Frame) -> None:
-        self._frame, self._held = frame, 0
-        self._known: dict[Any, tuple[Array, list[str]]] = {}
-
-    def of(self, sets: Array, values: Array) -> dict[str, Any]:
-        key = tuple(sets.tolist()) if sets.dtype == object else sets.tobytes()
-        if not (known := self._known.get(key)):
-            known = (order := self._frame.order(sets)), self._frame.names(sets[order])
-            if (size := len(sets) * -(-self._frame.size // _CHUNK) + _ENTRY) <= _KEPT:
-                if self._held + size > _KEPT:
-                    self._known, self._held = {}, 0
-                self._known[key], self._held = known, self._held + size
-        order, names = known
-        ordered = values.take(order)
-        items: Any = ordered if ordered.dtype == object else ordered.data  # Python's own floats
-        return dict(zip(names, items, strict=True))
+            row[: len(both)] = both
+        return found

@@ -1,8 +1,7 @@
 """Answering a question about belief functions by the method asked for."""
 
-import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import Any, NamedTuple
@@ -11,9 +10,9 @@ import numpy as np
 
 from uncertc.runtime.answers import Result, Settings, map_numbers
 from uncertc.runtime.belief import combination
-from uncertc.runtime.belief.combination import SMALLEST_PRODUCT, Masses
+from uncertc.runtime.belief.combination import SMALLEST_PRODUCT, core_of
 from uncertc.runtime.belief.conflict import total_conflict, warnings
-from uncertc.runtime.belief.frame import Listings
+from uncertc.runtime.belief.masses import Masses, Packed, Table, packed
 from uncertc.runtime.belief.measures import measure
 from uncertc.runtime.belief.model import EVERY_MASS, Assignment, Beliefs, Evidence, Question, Report
 from uncertc.runtime.belief.notes import Notes
@@ -24,12 +23,14 @@ from uncertc.runtime.parameters import Binding
 from uncertc.runtime.scalars import Scalar, Scalars, as_decimal, precisely
 from uncertc.runtime.tables import Array
 
+_FAINT = 1e-15  # if more survives, underflow changes no mass by as much as 1e-299
+
 
 class _Bound(NamedTuple):
     """What a source says at one binding, without the masses that are zero there."""
 
     exact: dict[int, Fraction]
-    doubles: Masses
+    doubles: Table
     core: int
     least: float
 
@@ -37,7 +38,6 @@ class _Bound(NamedTuple):
 class Solver:
     def __init__(self, model: Beliefs) -> None:
         self.model = model
-        self._listings = Listings(model.frame)
         self._vacuous = {model.frame.whole: ONE}
         self._latest: tuple[Binding | None, dict[int, _Bound]] = None, {}
 
@@ -64,11 +64,13 @@ class Solver:
             from uncertc.runtime.belief.draws import estimate
 
             return estimate(model, question, sources, settings)
-        if math.prod(least) > SMALLEST_PRODUCT:
-            return self._exact(question, said, sources, exact, settings)
+        if min(least) > SMALLEST_PRODUCT:
+            try:
+                return self._exact(question, said, sources, exact, settings)
+            except FloatingPointError:
+                pass
         with precisely():
-            wide = ({a: as_decimal(x) for a, x in masses.items()} for masses in exact)
-            decimals = [Masses.of(masses, model.frame.size, object) for masses in wide]
+            decimals = [{a: as_decimal(x) for a, x in masses.items()} for masses in exact]
             return self._exact(question, said, decimals, exact, settings)
 
     def _bound(self, written: Sequence[Assignment], binding: Binding) -> list[_Bound]:
@@ -78,27 +80,26 @@ class Solver:
         for masses in written:
             if id(masses) not in known:
                 exact = {a: x for a, mass in masses.items() if (x := binding.value(mass))}
-                doubles = Masses.of(exact, self.model.frame.size, float)
-                least = float(doubles.values.min())
-                known[id(masses)] = _Bound(exact, doubles, doubles.core, least)
+                doubles = {a: float(x) for a, x in exact.items()}
+                known[id(masses)] = _Bound(exact, doubles, core_of(exact), min(doubles.values()))
         return [known[id(masses)] for masses in written]
 
     def _exact(
         self,
         question: Question,
         said: Sequence[Report],
-        sources: Sequence[Masses],
+        sources: Sequence[Table],
         written: Sequence[Assignment],
         settings: Settings,
     ) -> Result:
         notes = None if settings.working is None else Notes(sources)
         masses, surviving = self._combined(question, sources, written, notes)
         if question == EVERY_MASS:
-            value = self._listings.of(masses.sets, np.minimum(np.asarray(masses.values, float), 1))
+            value = self.model.frame.listed(_as_doubles(masses))
         else:
             value = map_numbers(lambda x: min(float(x), 1.0), self._answer(question, masses))
         if notes and settings.working is not None:
-            from uncertc.runtime.belief.derivation import Writer
+            from uncertc.runtime.belief.derivation.writer import Writer
 
             notes.combined, notes.surviving = masses, surviving
             writer = Writer(self.model, said, notes, Scalars(settings.binding), lambda x: x)
@@ -119,8 +120,7 @@ class Solver:
 
         def calculate(scalars: Tracing) -> Any:
             lifted = ({a: scalars.lift(mass) for a, mass in masses.items()} for masses in written)
-            kept = ({a: x for a, x in m.items() if not scalars.is_zero(x)} for m in lifted)
-            sources = [Masses.of(masses, self.model.frame.size, object) for masses in kept]
+            sources = [{a: x for a, x in m.items() if not scalars.is_zero(x)} for m in lifted]
             notes = None if first or settings.working is None else Notes(sources)
             masses, surviving = self._combined(question, sources, written, notes)
             value = self._answer(question, masses)
@@ -135,7 +135,7 @@ class Solver:
         result = Trace(calculate, settings).widest()
         value, surviving, notes, scalars = first
         if settings.working is not None:
-            from uncertc.runtime.belief.derivation import Writer
+            from uncertc.runtime.belief.derivation.writer import Writer
             from uncertc.runtime.derivation.figures import Formulas
 
             shown = Formulas(scalars)
@@ -147,7 +147,7 @@ class Solver:
     def _combined(
         self,
         question: Question,
-        sources: Sequence[Masses],
+        sources: Sequence[Table],
         written: Sequence[Assignment],
         notes: Notes | None,
     ) -> tuple[Masses, Scalar]:
@@ -155,12 +155,8 @@ class Solver:
         frame, rule = self.model.frame, self.model.combination
         if rule == "dempster":
             joint = combination.conjunctive(sources, frame.size, notes)
-            sets, values = joint.where(joint.sets != 0)
-            surviving = values.sum()  # 1 - conflict would lose its digits
-            if not surviving > 0:
-                raise NoAnswerError.of("total-conflict", "The sources are in total conflict.")
-            kept = joint if question.goal == "conflict" else Masses(sets, values / surviving)
-            return kept, surviving
+            kept, surviving = _normalised(joint)
+            return joint if question.goal == "conflict" else kept, surviving
         if question.goal == "conflict":
             return combination.conjunctive(sources, frame.size, notes), 1
         if rule == "pcr6":
@@ -170,14 +166,42 @@ class Solver:
     def _answer(self, question: Question, masses: Masses) -> Any:
         frame = self.model.frame
         if question == EVERY_MASS:
-            return self._listings.of(*masses)
+            return frame.listed(masses)
+        sets, values = packed(masses, frame.size)
 
         def totals(times: Array | None, over: Array | None) -> Callable[[Array], Scalar]:
-            shares = masses.values
+            shares = values
             if times is not None:
                 shares = shares * times.astype(shares.dtype)
             if over is not None:
                 shares = shares / over.astype(shares.dtype)
             return lambda chosen: shares[chosen].sum()
 
-        return measure(question, frame, masses.sets, totals)
+        return measure(question, frame, sets, totals)
+
+
+def _normalised(joint: Masses) -> tuple[Masses, Scalar]:
+    """Dempster's rule, and the mass that survives it. 1 - conflict would lose its digits."""
+    if isinstance(joint, Packed):
+        sets, values = joint.where(joint.sets.any(axis=1))
+        surviving = _trusted(values.sum(), values)
+        return Packed(sets, values / surviving), surviving
+    kept = [mass for a, mass in joint.items() if a]
+    surviving = _trusted(sum(kept), kept)
+    return {a: mass / surviving for a, mass in joint.items() if a}, surviving
+
+
+def _trusted(surviving: Scalar, masses: Iterable[Scalar]) -> Scalar:
+    """Raises FloatingPointError if scaling up by it could bring an underflow to light."""
+    if isinstance(surviving, float) and surviving < _FAINT and min(masses) < SMALLEST_PRODUCT:
+        raise FloatingPointError
+    if not surviving > 0:
+        raise NoAnswerError.of("total-conflict", "The sources are in total conflict.")
+    return surviving
+
+
+def _as_doubles(masses: Masses) -> Masses:
+    """Rounding may have taken one just above 1."""
+    if isinstance(masses, Packed):
+        return Packed(masses.sets, np.minimum(np.asarray(masses.values, float), 1))
+    return {a: float(mass) if mass < 1 else 1.0 for a, mass in masses.items()}

@@ -12,7 +12,7 @@ import pytest
 from support import at, example, model, points_in_each_piece, raised
 
 from uncertc.runtime import limits
-from uncertc.runtime.belief.combination import Masses, intersect, intersect_arrays
+from uncertc.runtime.belief.masses import intersect, intersect_arrays, packed, table_of
 
 RULES = ("dempster", "yager", "dubois-prade", "pcr6", "average")
 
@@ -161,15 +161,22 @@ def test_the_laws(seed):
             assert 0 <= bel <= betp + 1e-15 <= pl + 2e-15
 
 
-@pytest.mark.parametrize("bits", [6, 20, 64])
-def test_the_kernel_agrees_with_the_generic_loop(bits):
+@pytest.mark.parametrize("bits", [6, 20, 64, 65, 200])
+@pytest.mark.parametrize("number", [float, Fraction])
+def test_arrays_agree_with_the_dictionary(bits, number, monkeypatch):
+    monkeypatch.setattr("uncertc.runtime.belief.masses._BLOCK_WORDS", 2000)
     rng = random.Random(bits)
+    varying = sum(1 << i for i in {0, bits - 1, *rng.choices(range(bits), k=9)})
     left, right = (
-        Masses.of({rng.getrandbits(bits): rng.random() for _ in range(80)}, bits, float)
+        {rng.getrandbits(bits) & varying: number(rng.randint(1, 99)) for _ in range(40)}
         for _ in "ab"
     )
-    slow = dict(intersect(left, right, bits).items())
-    assert dict(intersect_arrays(left, right).items()) == pytest.approx(slow, rel=1e-13)
+    arrays = packed(left, bits), packed(right, bits)
+    assert table_of(intersect_arrays(*arrays)) == intersect(left, right)
+    monkeypatch.setattr(  # so that many sets share a hash
+        "uncertc.runtime.belief.bitsets._multipliers", lambda n: np.eye(n, dtype=np.uint64)[0]
+    )
+    assert table_of(intersect_arrays(*arrays)) == intersect(left, right)
 
 
 def test_agreement_too_faint_for_doubles():

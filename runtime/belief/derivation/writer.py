@@ -6,11 +6,13 @@ from functools import reduce
 from itertools import islice, product
 from typing import Any, NamedTuple
 
-from uncertc.runtime.belief.intersections import WHOLE_PAIRS, Intersections, product_of
+from uncertc.runtime.belief.bitsets import rows_of
+from uncertc.runtime.belief.derivation.intersections import WHOLE_PAIRS, Intersections, product_of
+from uncertc.runtime.belief.derivation.sets import Entries, Sets, by_set
+from uncertc.runtime.belief.derivation.sums import Sums
+from uncertc.runtime.belief.masses import packed
 from uncertc.runtime.belief.model import Beliefs, Question, Report
 from uncertc.runtime.belief.notes import Notes
-from uncertc.runtime.belief.sets import Entries, Sets, by_set
-from uncertc.runtime.belief.sums import Sums
 from uncertc.runtime.derivation.notation import (
     Math,
     Quotient,
@@ -74,7 +76,7 @@ class Writer:
     def _discounted(self, i: int) -> Block:
         source, reading, _ = self.said[i]
         whole, trust = self.model.frame.whole, self._lifted(source.reliability)
-        masses = dict(self.notes.sources[i].items())
+        masses = self.notes.sources[i]
         kept = [x for a, x in masses.items() if a != whole]
 
         def row(a: int) -> list[Math]:
@@ -146,8 +148,8 @@ class Writer:
         return each(Entries(self.combined), line, "sets", WHOLE_PAIRS)
 
     def _unnormalised(self, a: int) -> Scalar | None:
-        sets, values = self.notes.stages[self.last]
-        found = values[sets == a]
+        sets, values = packed(self.notes.stages[self.last], self.model.frame.size)
+        found = values[(sets == rows_of([a], self.model.frame.size)).all(axis=1)]
         return found[0] if len(found) else None
 
     def _no_conflict(self) -> Block:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from uncertc.runtime.belief.combination import Masses
+from uncertc.runtime.belief.derivation.sets import Entries, Sets
+from uncertc.runtime.belief.masses import Packed
 from uncertc.runtime.belief.measures import measure
 from uncertc.runtime.belief.model import Question
-from uncertc.runtime.belief.sets import Entries, Sets
 from uncertc.runtime.derivation.notation import WHOLE_TERMS, Math, Quotient, joined, math
 from uncertc.runtime.derivation.steps import WHOLE_ROWS, Block, each, equation, say, step
 from uncertc.runtime.scalars import Scalar
@@ -31,7 +31,7 @@ _MEANINGS = {
 
 
 class Sums:
-    def __init__(self, sets: Sets, masses: Masses) -> None:
+    def __init__(self, sets: Sets, masses: Packed) -> None:
         self.sets, self.masses, self.shown = sets, masses, sets.shown
 
     def step(self, question: Question, value: Any) -> Block:

@@ -1,12 +1,12 @@
 """The intersection tables of a derivation, one for each source after the first."""
 
+import operator
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
-import numpy as np
-
-from uncertc.runtime.belief.combination import with_complement
+from uncertc.runtime.belief.combination import core_of, with_complement
+from uncertc.runtime.belief.derivation.sets import Entries, Sets, by_set
 from uncertc.runtime.belief.notes import WHOLE_STAGES, Notes
-from uncertc.runtime.belief.sets import Entries, Sets, by_set
 from uncertc.runtime.derivation.notation import Math, math
 from uncertc.runtime.derivation.steps import Block, each, grid, say, step
 from uncertc.runtime.scalars import Scalar
@@ -85,14 +85,14 @@ class Intersections:
         if self.unions:
             yield say("The union ", math("U"), " is kept too, in case they end in conflict.")
         first, second = self.notes.sources[:2]
-        if lost := first.core & second.core & ~self.notes.common:
+        if lost := core_of(first) & core_of(second) & ~self.notes.common:
             yield say(
                 "A later source leaves no room for ",
                 self.sets.listed(lost),
                 ", so that is struck out of each intersection now.",
             )
         if self.unions:
-            always = [int(np.bitwise_and.reduce(source.sets)) for source in (first, second)]
+            always = [reduce(operator.and_, source) for source in (first, second)]
             if gained := self.whole & ~(self.notes.common >> self.size | always[0] | always[1]):
                 yield say(
                     "Every set of a later source holds ",

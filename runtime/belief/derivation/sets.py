@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from uncertc.runtime.belief.combination import Masses
+from uncertc.runtime.belief.bitsets import masks_of
 from uncertc.runtime.belief.frame import Frame
+from uncertc.runtime.belief.masses import Masses, Packed, packed
 from uncertc.runtime.derivation.notation import Mark, Math, Row, joined, math, spare
 from uncertc.runtime.scalars import Scalar
 
@@ -22,15 +23,14 @@ class Sets:
         )
 
     def listed(self, mask: int) -> Math:
-        bits = zip(self.frame.hypotheses, f"{mask:b}"[::-1], strict=False)
-        members = [hypothesis for hypothesis, bit in bits if bit == "1"]
-        return Row((Mark("{"), joined(", ", members), Mark("}")))
+        return Row((Mark("{"), joined(", ", self.frame.members(mask)), Mark("}")))
 
     def of(self, function: Math, mask: int) -> Math:
         return math("{}({})", function, self.name(mask))
 
-    def ordered(self, masses: Masses) -> Masses:
+    def ordered(self, masses: Masses) -> Packed:
         """As the answer lists them."""
+        masses = packed(masses, self.frame.size)
         return masses.where(self.frame.order(masses.sets))
 
     def added(self, values: Sequence[Scalar]) -> Math:
@@ -41,7 +41,9 @@ class Entries(Sequence[tuple[int, Scalar]]):
     """The sets and masses of a large array, of which only a few are ever looked at."""
 
     def __init__(self, masses: Masses) -> None:
-        self._masses = masses
+        self._masses = (
+            masses if isinstance(masses, Packed) else packed(masses, max(masses).bit_length() + 1)
+        )
 
     def __len__(self) -> int:
         return len(self._masses.sets)
@@ -49,7 +51,7 @@ class Entries(Sequence[tuple[int, Scalar]]):
     def __getitem__(self, i: Any) -> Any:
         if isinstance(i, slice):
             return [self[k] for k in range(len(self))[i]]
-        return int(self._masses.sets[i]), self._masses.values[i]
+        return masks_of(self._masses.sets[i, None])[0], self._masses.values[i]
 
 
 def by_set(items: Iterable[tuple[int, Any]]) -> dict[int, list[Any]]:

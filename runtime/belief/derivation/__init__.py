@@ -1,0 +1,1 @@
+"""The working of a combination. Only `explain` imports it."""
