@@ -14,28 +14,29 @@ from typing import Any
 from uncertc.runtime.fuzzy.forms import Curved, Form, Polynomial, raised, value_of
 from uncertc.runtime.fuzzy.joining import Joining, Stretch
 from uncertc.runtime.fuzzy.parts import Part
-from uncertc.runtime.fuzzy.search import root_between
+from uncertc.runtime.fuzzy.search import root_between, too_intricate
 from uncertc.runtime.scalars import Scalar, Scalars
 
-MOST_PIECES = 2_000
+# for limits.py
+FORMULA_PIECES = 500  # of a fuzzy term's formula
 
 
 def stretches(
     sets: Joining, low: Scalar, high: Scalar, calculate: Callable[["Along"], "_Value"]
 ) -> Iterator[Stretch]:
     """From left to right, with a knot wherever the calculation makes another choice."""
-    pending = [(low, high)]
-    for _ in range(2 * MOST_PIECES):
-        if not pending:
-            return
+    pending, pieces = [(low, high)], 1
+    while pending:
+        if pieces > FORMULA_PIECES:
+            raise too_intricate(f"has more than the limit of {FORMULA_PIECES} pieces")
         a, b = pending.pop()
         try:
             form = calculate(Along(sets, a, b)).form
         except _Cut as cut:
             pending += list(pairwise([a, *cut.args, b]))[::-1]
+            pieces += len(cut.args)
         else:
             yield from monotone(sets, Stretch(a, b, Part(form, None)))
-    raise OverflowError(f"it has more than about {MOST_PIECES:,} pieces")
 
 
 def monotone(sets: Joining, stretch: Stretch) -> Iterator[Stretch]:
@@ -127,6 +128,11 @@ class Along(Scalars):
         forms = list(map(self.form, args))
         if all(isinstance(form, Polynomial) and not form.degree for form in forms):
             return self.of(operation(self.plain, *(value_of(f, 0, self.plain) for f in forms)))
+        for form in (form for form in forms if isinstance(form, Polynomial)):
+            # However narrow a peak or a step is, it is where an argument turns or passes 0.
+            self.sign(form)
+            if turns := form.turning_points(self.low, self.high):
+                raise _Cut(*turns)
         return self.of(Curved(operation, *forms))
 
     def constant(self, number: Fraction) -> Scalar:
@@ -155,7 +161,6 @@ class Along(Scalars):
         whole = self.plain.floor(value_of(value.form, self._inside, self.plain))
         if value < whole:  # they only tied at that point
             whole -= 1
-        self.require(
-            value >= whole and value < whole + 1, "it is too large"
-        )  # which cuts it at each step
+        within = value >= whole and value < whole + 1  # which cuts it at each step
+        self.require(within, "it is too large")
         return self.of(whole)

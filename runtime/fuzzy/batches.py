@@ -49,7 +49,7 @@ class Batches:
             or (moving and any(moving.intersection(parameters_in(n)) for n in _shaping(system)))
         ):
             return None
-        outputs = _needed(system, question)
+        outputs = system.valued(question.outputs)
         pays = size * (len(system.rules) + 15) >= KERNEL_WORK
         if not all(self._can_do(v, pays) for v in outputs):
             return None
@@ -82,15 +82,6 @@ def _shaping(system: System) -> list[Number]:
         for term in () if variable.is_sugeno else variable.terms:
             found += [*term.numbers, *filter(None, [term.height])]
     return found
-
-
-def _needed(system: System, question: Question) -> list[int]:
-    """The outputs that are asked for or stand in their Sugeno terms, each after its own."""
-    needed = set(question.outputs)
-    for v in reversed(system.order):
-        if v in needed:
-            needed.update(w for clause, _ in system.rules_for[v] for w in system.named_in(clause))
-    return [v for v in system.order if v in needed and not system.variables[v].is_input]
 
 
 class _Block(Firing):

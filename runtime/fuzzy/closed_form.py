@@ -10,7 +10,7 @@ from uncertc.runtime.formulas import ONE, Formula, Number, parameters_in
 from uncertc.runtime.fuzzy.degrees import Degrees
 from uncertc.runtime.fuzzy.inference import Inference
 from uncertc.runtime.fuzzy.joining import Set
-from uncertc.runtime.fuzzy.model import ANY, WEIGHTED, Clause, Question, System, clauses_in
+from uncertc.runtime.fuzzy.model import ANY, WEIGHTED, Clause, Question, clauses_in
 from uncertc.runtime.fuzzy.sets import Sets
 from uncertc.runtime.fuzzy.writing import Writer
 from uncertc.runtime.scalars import NoClosedForm
@@ -32,7 +32,7 @@ def solve(exact: Inference, question: Question, settings: Settings) -> Result:
         return value
 
     verdict, system = exact.answer(question), exact.system  # which also raises any error
-    needed = (v for output in question.outputs for v in _valued(system, output))
+    needed = system.valued(question.outputs)
     unwritten = sorted({str(system.variables[v].defuzzifier) for v in needed} - _WRITTEN)
     first: list[Any] = []  # the run that gives the answer at the declared values
     try:
@@ -57,15 +57,6 @@ def solve(exact: Inference, question: Question, settings: Settings) -> Result:
 
         settings.working.extend(derive_in_symbols(question, result, *first))
     return result
-
-
-def _valued(system: System, output: int) -> set[int]:
-    """The output, and those whose values its Sugeno terms may need."""
-    found = {output}
-    for v in reversed([*system.upstream(output), output]):
-        if v in found:
-            found.update(w for clause, _ in system.rules_for[v] for w in system.named_in(clause))
-    return {v for v in found if not system.variables[v].is_input}
 
 
 def _only_as_declared(exact: Inference, question: Question, settings: Settings) -> tuple[Any, ...]:

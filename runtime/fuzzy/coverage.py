@@ -184,12 +184,12 @@ class Coverage(Prover):
             points = [degrees.of_clause(clause, x) for x in knots]
         except NoAnswerError:
             return
-        spikes = set(sets.edges([clause])) - set(knots)
+        spikes = sorted(set(sets.edges([clause])) - set(knots))
         found = [(x, 0, y) for x, y in zip(knots, points, strict=True)]
         for low, high, part in whole:
             y = degrees.half if part.trend else part.at(low, sets.scalars)
             found.append((low, 1, y))
-            for x in (x for x in spikes if low < x < high):
+            for x in spikes[bisect_left(spikes, low) : bisect_left(spikes, high)]:
                 found += [(x, 0, degrees.of_clause(clause, x)), (x, 1, y)]
         yield from sorted(found)
 

@@ -4,18 +4,18 @@ import operator
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from uncertc.runtime.fuzzy.degrees import Strengths
 from uncertc.runtime.fuzzy.forms import Polynomial
+from uncertc.runtime.fuzzy.gaussians import highest_clipped
 from uncertc.runtime.fuzzy.joining import Set, Stretch
+from uncertc.runtime.fuzzy.model import Variable
 from uncertc.runtime.fuzzy.sets import Sets
 from uncertc.runtime.scalars import Scalar, in_pairs
 
-QUADRATURE_TIE = Fraction(
-    1, 10**13
-)  # areas or heights this close are equal, if they come from doubles
+QUADRATURE_TIE = Fraction(1, 10**13)  # areas or heights from doubles are equal if this close
 
 
 class Crisp(NamedTuple):
@@ -47,11 +47,20 @@ def aggregated(sets: Sets, strengths: Strengths) -> Set:
     return sets.joined(name, _pieces(sets, strengths))
 
 
+def is_additive(output: Variable) -> bool:
+    """Then each set is integrated by itself, and it does not matter where the others have knots."""
+    return (output.aggregation, output.defuzzifier) == ("sum", "centroid")
+
+
 def defuzzified(sets: Sets, strengths: Strengths) -> Crisp:
-    how = sets.degrees.output_of(strengths).defuzzifier
-    if how not in ("centroid", "bisector"):
+    output = sets.degrees.output_of(strengths)
+    if (how := output.defuzzifier) not in ("centroid", "bisector"):
         return _from_maxima(sets, strengths)
-    whole = aggregated(sets, strengths)
+    if is_additive(output):
+        whole = list(chain(*_pieces(sets, strengths)))
+    else:
+        quick = sets.is_quick and highest_clipped(sets.degrees, strengths)
+        whole = quick or aggregated(sets, strengths)
     areas, moments = zip(*(_moments(sets, stretch) for stretch in whole), strict=True)
     area = in_pairs(operator.add, areas)
     height = area / (whole[-1].high - whole[0].low) if sets.approximate else None

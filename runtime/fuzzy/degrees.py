@@ -1,11 +1,12 @@
 """Degrees at a point: of clauses, of premises, and of the set that rules conclude."""
 
 from collections.abc import Callable, Mapping, Sequence
+from decimal import MIN_EMIN
 from fractions import Fraction
 from functools import partial
 from typing import TypeAlias
 
-from uncertc.runtime.errors import QueryError
+from uncertc.runtime.errors import NoAnswerError, QueryError
 from uncertc.runtime.formulas import ONE, ZERO, brief
 from uncertc.runtime.fuzzy.catalogue import level, shape_of
 from uncertc.runtime.fuzzy.model import (
@@ -36,12 +37,12 @@ class Degrees:
         self.zero, self.half, self.one = map(scalars.constant, (ZERO, Fraction(1, 2), ONE))
         self.ranges: dict[int, tuple[Scalar, Scalar]] = {}
         self.output_edges = True  # whether it matters where an output has a vertical edge
-        self._shapes: dict[tuple[int, int], Shape] = {
-            (v, ANY): level(self.one) for v in range(len(system.variables))
-        }
+        self._shapes: dict[tuple[int, int], Shape] = {}
 
     def shape(self, clause: Clause) -> Shape:
         if (key := clause[:2]) not in self._shapes:
+            if clause.term == ANY:
+                return level(self.one)
             variable = self.system.variables[clause.variable]
             edges = variable.is_input or self.output_edges
             self._shapes[key] = shape_of(variable.terms[clause.term], self.scalars, edges)
@@ -74,6 +75,9 @@ class Degrees:
         nonzero = [degree for degree in degrees if not self.scalars.is_zero(degree)]
         if not nonzero or (len(nonzero) < len(degrees) and name in T_NORMS):
             return self.zero
+        return self._of_nonzero(name, nonzero)
+
+    def _of_nonzero(self, name: Operator, nonzero: Sequence[Scalar]) -> Scalar:
         if name == "min":
             return self.scalars.minimum(nonzero)
         if name == "max":
@@ -83,9 +87,12 @@ class Degrees:
     def hedged(self, degree: Scalar, hedges: Sequence[str]) -> Scalar:
         for hedge in hedges:
             if hedge in FIXED_HEDGES:
-                degree = BENDS[hedge].forward(self.scalars, degree)
+                degree = self.scalars.bounded(BENDS[hedge].forward(self.scalars, degree))
             elif not self.scalars.is_zero(degree):
-                degree = self.scalars.power(degree, self.exponent(hedge))
+                degree = self.scalars.bounded(self.scalars.power(degree, self.exponent(hedge)))
+                if self.scalars.is_zero(degree):  # and so its rule would seem not to fire
+                    message = f"Hedges take a degree below the limit of 1e{MIN_EMIN}."
+                    raise NoAnswerError.of("too-large", f"{message} Use fewer, or lower powers.")
         return degree
 
     def of_clause(self, clause: Clause, x: Scalar) -> Scalar:
@@ -121,7 +128,7 @@ class Degrees:
             if self.scalars.is_zero(part):  # as it is for nearly every rule of a large system
                 return self.zero
             parts.append(part)
-        return self.joined(operators.conjunction, parts)
+        return self._of_nonzero(operators.conjunction, parts)
 
     def of_conclusions(self, strengths: Strengths, x: Scalar) -> Scalar:
         """The aggregated set, at one point."""

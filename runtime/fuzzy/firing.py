@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
-from uncertc.runtime.errors import NoAnswerError, QueryError, UncertcError
+from uncertc.runtime.errors import NoAnswerError, QueryError, UncertcError, first_few
 from uncertc.runtime.formulas import Formula, brief, evaluate, parameters_in
 from uncertc.runtime.fuzzy.degrees import Degrees, Strengths
 from uncertc.runtime.fuzzy.functions import Calculator, first_of
 from uncertc.runtime.fuzzy.model import (
     ANY,
     NOT,
+    T_NORMS,
     Clause,
     Conclusion,
     Evidence,
@@ -24,6 +25,8 @@ from uncertc.runtime.fuzzy.model import (
 )
 from uncertc.runtime.fuzzy.shapes import no_value
 from uncertc.runtime.scalars import Scalar, in_pairs
+
+_IMPLICATIONS = sorted(T_NORMS)
 
 
 class Fired(NamedTuple):
@@ -64,11 +67,8 @@ def outside_range(degrees: Degrees, v: int, found: str = "") -> UncertcError:
 
 
 def missing_input(names: list[str]) -> UncertcError:
-    message = (
-        f"There is no value for {', '.join(names[:20])}. Give it under `evidence`, or as "
-        f"-e {names[0]}=NUMBER."
-    )
-    return QueryError.of("missing-input", message)
+    advice = "Give a number as evidence or, for a row of a table, in that column."
+    return QueryError.of("missing-input", f"There is no value for {first_few(names, 20)}. {advice}")
 
 
 def no_rule_fires(system: System, output: int, case: str = "") -> UncertcError:
@@ -120,7 +120,10 @@ class Firing:
             elif (variable := self.system.variables[v]).is_input:
                 known = degrees.shape(clause).degree(self.values[v], self.scalars)
             else:
-                own = [s for c, all_ in self._strengths[v].items() if c[0] == clause for s in all_]
+                strengths = self._strengths[v]
+                own = [
+                    s for name in _IMPLICATIONS for s in strengths.get(Conclusion(clause, name), ())
+                ]
                 known = degrees.joined(name := variable.aggregation or "sum", own)
                 known = self.scalars.minimum([known, degrees.one]) if name == "sum" else known
             self.clauses[clause] = known
@@ -130,9 +133,8 @@ class Firing:
         """By conclusion, those that are not plainly zero, merged where that changes nothing."""
         if output not in self._strengths:
             self.read(self.system.inputs_of[output])
-            for v in (*self.system.upstream(output), output):
-                if v not in self._strengths:
-                    self._strengths[v] = self._fire(v)
+            for v in self.system.behind([output], self.system.reads.__getitem__, self._strengths):
+                self._strengths[v] = self._fire(v)
         return self._strengths[output]
 
     def _fire(self, output: int) -> Strengths:
@@ -172,11 +174,10 @@ class Firing:
 
     def unsettled(self, output: int, strengths: Callable[[int], Strengths]) -> list[int]:
         """The outputs to work out in turn: those that its Sugeno terms need, and then itself."""
-        needed, order = {output}, [*self.system.upstream(output), output]
-        for v in reversed(order if len(order) > 1 else []):
-            if v in needed and v not in self.values:
-                needed.update(w for clause, _ in strengths(v) for w in self.system.named_in(clause))
-        return [v for v in order if v in needed and v not in self.values]
+        system = self.system
+        return system.behind(
+            [output], lambda v: system.named_in(c.clause for c in strengths(v)), self.values
+        )
 
     def weighted(self, strengths: Strengths) -> Weighted:
         scalars = self.scalars

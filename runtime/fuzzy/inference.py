@@ -66,9 +66,8 @@ class Inference:
         if self.system.variables[output].is_weighted:
             return self.firing.weighted(strengths)
         crisp = defuzzified(self.sets(False), strengths)
-        if crisp.height is not None and crisp.height < (
-            FAINT_IF_CANCELLED if self.cancels(strengths) else FAINT
-        ):
+        low = crisp.height is not None and crisp.height < FAINT_IF_CANCELLED
+        if low and (crisp.height < FAINT or self.cancels(strengths)):
             crisp = defuzzified(self.sets(True), strengths)
         if crisp.value is None:
             raise self.empty(output, strengths)

@@ -41,6 +41,11 @@ class Joining:
     def approximate(self) -> bool:
         return self._numerics is not None and self._numerics.used
 
+    @property
+    def is_quick(self) -> bool:
+        """Whether curves may be worked out in doubles."""
+        return self._numerics is not None and not self._numerics.careful
+
     def joined(self, name: Operator, sets: Sequence[Set]) -> Set:
         def both(f: Set, g: Set) -> Set:
             overlaid = self.overlaid(f, g)

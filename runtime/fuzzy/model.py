@@ -1,6 +1,6 @@
 """The frozen fuzzy system. Variables and terms are known by their positions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
@@ -160,10 +160,12 @@ class System:
     def input_numbers(self) -> dict[str, int]:
         return {name: v for name, v in self.positions.items() if self.variables[v].is_input}
 
-    def named_in(self, clause: Clause) -> list[int]:
-        """The variables in the value of a Sugeno term."""
-        term = self.variables[clause.variable].terms[clause.term]
-        names = parameters_in(term.numbers[0]) if term.shape == "value" else ()
+    def named_in(self, clauses: Iterable[Clause]) -> list[int]:
+        """The variables in the values of Sugeno terms."""
+        terms = (self.variables[clause.variable].terms[clause.term] for clause in clauses)
+        names = (
+            x for term in terms if term.shape == "value" for x in parameters_in(term.numbers[0])
+        )
         return [self.positions[name] for name in names if name in self.positions]
 
     @cached_property
@@ -171,7 +173,7 @@ class System:
         """For each variable, those that its rules name, in premises or in Sugeno terms."""
         return [
             {c.variable for rule, _ in chain(*sources.values()) for c in clauses_in(rule.premise)}
-            | {v for clause, _ in sources for v in self.named_in(clause)}
+            | set(self.named_in(conclusion.clause for conclusion in sources))
             for sources in self.rules_for
         ]
 
@@ -188,15 +190,32 @@ class System:
             found[v] = sorted({*found[v], *(i for read in self.reads[v] for i in found[read])})
         return found
 
+    @cached_property
+    def _ranks(self) -> dict[int, int]:
+        return {v: rank for rank, v in enumerate(self.order)}
+
+    def behind(
+        self,
+        outputs: Iterable[int],
+        needs: Callable[[int], Iterable[int]],
+        known: Container[int] = (),
+    ) -> list[int]:
+        """These outputs and all that they need, each after its own, short of the `known` ones."""
+        found, pending = set[int](), list(outputs)
+        while pending:
+            v = pending.pop()
+            if not (v in found or v in known or self.variables[v].is_input):
+                found.add(v)
+                pending += needs(v)
+        return sorted(found, key=self._ranks.__getitem__)
+
     def upstream(self, output: int) -> list[int]:
-        """The other outputs that it depends on, each after those that it reads."""
-        if all(self.variables[v].is_input for v in self.reads[output]):
-            return []
-        needed = set(self.reads[output])
-        for v in reversed(self.order):
-            if v in needed:
-                needed |= self.reads[v]
-        return [v for v in self.order if v in needed and not self.variables[v].is_input]
+        """The other outputs that it depends on."""
+        return self.behind(self.reads[output], self.reads.__getitem__)
+
+    def valued(self, outputs: Iterable[int]) -> list[int]:
+        """These, and the outputs whose values their Sugeno terms may need."""
+        return self.behind(outputs, lambda v: self.named_in(c.clause for c in self.rules_for[v]))
 
 
 def clauses_in(statement: Statement) -> Iterator[Clause]:

@@ -7,8 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from uncertc.runtime.fuzzy.forms import Form, Polynomial, Probe, value_of
+from uncertc.runtime.fuzzy.forms import Curved, Form, Polynomial, Probe, value_of
+from uncertc.runtime.fuzzy.gaussians import side_moments
 from uncertc.runtime.fuzzy.search import root_between, turns_among
+from uncertc.runtime.fuzzy.shapes import Smooth
 from uncertc.runtime.quadrature import Panels, sign_change
 from uncertc.runtime.scalars import Arrays, Scalars
 from uncertc.runtime.tables import Array
@@ -27,6 +29,10 @@ class Numerics:
         self._arrays = Arrays(scalars.binding)
 
     def moments(self, form: Form, low: Decimal, high: Decimal) -> tuple[Decimal, Decimal]:
+        shape = form.operation if isinstance(form, Curved) else None
+        if isinstance(shape, Smooth) and shape.kind == "gaussian" and not self.careful:
+            self.used = True
+            return side_moments(shape, low, high)
         panels, unit = self._panels(low, high, form)
         area, width = Decimal(panels.areas().sum()) * unit * (high - low), high - low
         return area, Decimal(panels.moment()) * unit * width * width + low * area

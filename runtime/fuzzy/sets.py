@@ -6,6 +6,7 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
+from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.fuzzy.along import Along, monotone, stretches
 from uncertc.runtime.fuzzy.degrees import Degrees
 from uncertc.runtime.fuzzy.forms import Curved, Polynomial
@@ -74,6 +75,8 @@ class Sets(Joining):
         scalars, one, half = self.scalars, self.degrees.one, self.degrees.half
 
         def mirrored(part: Part, upper: int) -> Part:
+            if isinstance(part.form, Curved):  # one step deeper, however many hedges there are
+                return part.bent(BENDS[bend], scalars)
             if upper:
                 return mirrored(part.complement(one), 0).complement(one)
             if bend == SELDOM:
@@ -125,6 +128,8 @@ class Sets(Joining):
             )
         except ArithmeticError as error:
             raise no_value(shape.term, error) from None
+        except NoAnswerError as error:
+            raise error.at(shape.term.place) from None
 
     def _lines(self, shape: Polyline) -> tuple[list[Scalar], list[Part]]:
         def line(left: Corner, right: Corner) -> Part:

@@ -1,9 +1,13 @@
 """The shapes of terms, over any scalars."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from functools import partial
-from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
+
+import numpy as np
 
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.formulas import ONE, ZERO, cause_of, evaluate
@@ -44,11 +48,14 @@ class Polyline(NamedTuple):
         )
 
     def degree(self, x: Scalar, scalars: Scalars) -> Scalar:
-        return scalars.select(self._cases(x))
+        if isinstance(x, np.ndarray):  # of random points, which miss the edges
+            return np.interp(x, *zip(*self.points(), strict=True))
+        passed = bisect_left(self.corners, x, key=itemgetter(0)) if isinstance(x, Decimal) else 0
+        return scalars.select(self._cases(x, passed))
 
-    def _cases(self, x: Scalar) -> Iterator[Case]:
-        for previous, corner in pairwise((None, *self.corners)):
-            assert corner is not None
+    def _cases(self, x: Scalar, passed: int) -> Iterator[Case]:
+        for i in range(passed, len(self.corners)):
+            previous, corner = self.corners[i - 1] if i else None, self.corners[i]
             yield x < corner.x, partial(_between, previous, corner, x)
             if corner.is_edge:
                 yield x <= corner.x, partial(same, corner.top)

@@ -1,5 +1,6 @@
 """Whether one set lies under another."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -32,13 +33,15 @@ def comparisons(sets: Sets, inner: Statement, outer: Statement) -> Iterator[Comp
 
     bits = list(sets.overlaid(sets.of(inner), sets.of(outer)))
     edges = sets.edges([*clauses_in(inner), *clauses_in(outer)])
+    ordered = sorted(edges, key=scalars.at_declared)
     yield at(bits[0][0])
     for low, high, p, q in bits:
         opposed = p.trend is not None and q.trend is not None and p.trend * q.trend <= 0
         excess = Stretch(low, high, Part(p.form - q.form, None))
         yield from map(at, [] if opposed else sets.turning_points(excess))
         for x, side in ((low, 1), (high, -1)):
-            if any(scalars.minus(x, edge) == 0 for edge in edges):
+            i = bisect_left(ordered, scalars.at_declared(x), key=scalars.at_declared)
+            if any(scalars.minus(x, edge) == 0 for edge in ordered[max(i - 1, 0) : i + 1]):
                 yield Comparison(x, side, p.at(x, scalars), q.at(x, scalars))
         yield at(high)
     yield from map(at, edges)

@@ -19,7 +19,8 @@ from uncertc.runtime.scalars import Scalars
 from uncertc.runtime.symbolic.traced import Tracing
 from uncertc.runtime.symbolic.written import Written, is_positive
 
-MOST_REPEATED = 8  # sets under a norm whose formula repeats its arguments
+# for limits.py
+REPEATED_SETS = 8  # sets in a written integral, under a norm whose formula repeats its arguments
 
 
 class _Ramps(NamedTuple):
@@ -126,8 +127,10 @@ class Writer:
         strengths = {c: list(map(definitions.shortened, own)) for c, own in found.items()}
         name = variable.aggregation
         repeats = name in NORMS and name != "bounded_sum" and not variable.is_weighted
-        if repeats and sum(map(len, found.values())) > MOST_REPEATED:
-            message = f"The {name} of over {MOST_REPEATED} sets is too long to write down."
+        if repeats and sum(map(len, found.values())) > REPEATED_SETS:
+            message = (
+                f"The {name} of more than the limit of {REPEATED_SETS} sets cannot be written down."
+            )
             raise NoAnswerError.of("too-large", f"{message} Use --method exact.")
         if not variable.is_sugeno or len(strengths) == 1:  # or sympy would multiply the cases out
             for own in strengths.values():

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from uncertc.runtime.derivation.notation import Mark, Math, Quotient, joined, math
 from uncertc.runtime.derivation.steps import Block, Step, each, equation, grid, say, step
-from uncertc.runtime.fuzzy.defuzzify import Crisp
+from uncertc.runtime.fuzzy.defuzzify import Crisp, is_additive
 from uncertc.runtime.fuzzy.derivation import phrases
 from uncertc.runtime.fuzzy.derivation.narration import Narrator, defined, distinct
 from uncertc.runtime.fuzzy.derivation.phrases import membership, term_text
@@ -129,8 +129,9 @@ def _integrated(told: Narrator, v: int, outcome: Crisp) -> Iterator[Block]:
         yield say("The integrals are kept, since they have no closed form that holds throughout.")
         yield equation(name, Quotient(moment, area), show(outcome.value))
         return
-    curved = " Curves are integrated by adaptive quadrature." * (outcome.height is not None)
-    yield say(f"The set is cut where its formula changes, and each piece is integrated.{curved}")
+    curved = " Curves are integrated by quadrature." * (outcome.height is not None)
+    which = "Each set in the sum" if is_additive(told.system.variables[v]) else "The set"
+    yield say(f"{which} is cut where its formula changes, and each piece is integrated.{curved}")
     yield grid(["start", "end", degree, "area", *["moment"] * by_moment], pieces, row)
     yield total(area, outcome.areas, outcome.area)
     if by_moment:
@@ -177,7 +178,9 @@ def _values(told: Narrator, v: int, outcome: Weighted) -> Step:
         if not variable.is_sugeno:
             inverse = math("μ_{}^{}({})", term_text(system, clause), -1, show(weight))
             return equation(symbol, inverse, show(value))
-        values = {system.variables[w].name: told.firing.values[w] for w in system.named_in(clause)}
+        values = {
+            system.variables[w].name: told.firing.values[w] for w in system.named_in([clause])
+        }
         return distinct(symbol, told.formula(term), told.formula(term, values), show(value))
 
     meaning = (
