@@ -126,7 +126,7 @@ def test_python_data_that_holds_itself():
 def test_a_list_is_refused_before_its_end(load, monkeypatch):
     monkeypatch.setattr(yaml_reader, "DOCUMENT_VALUES", 100)
     (found,) = raised("too-large", load, "- x\n" * 1000).diagnostics
-    assert found.line == 100  # the list is a value too
+    assert found.line == 98  # the list itself counts as three
 
 
 def test_the_cells_of_all_tables_count_together(load, monkeypatch):

@@ -21,7 +21,9 @@ from uncertc.compiler.problems import Problems
 from uncertc.runtime import limits
 from uncertc.runtime.errors import Code, ModelError
 
-_VALUE_CHARACTERS = 16  # an alias repeats the work on a long expression, so that counts as several
+# Towards the limit on values, these count by the memory and the work that they take.
+_COLLECTION_VALUES = 3  # for a list or a mapping itself
+_VALUE_CHARACTERS = 16  # of what an alias repeats, such as a long expression
 _STAR_KEY = "YAML reads a leading * as an alias. Write any in its place, or put the key in quotes."
 _ODD_SPACE = r"[\xa0\u2000-\u200a\u202f\u3000]"
 _PASTED = re.compile(
@@ -163,7 +165,7 @@ class _Builder:
 
     def _sequence(self, start: Any, depth: int) -> Any:
         items, text = Seq(), self._source.text
-        self._count(0, depth, start)
+        self._count(_COLLECTION_VALUES - 1, depth, start)
         while type(event := self._next()) is not yaml.SequenceEndEvent:
             items.append(self._entry(event, depth))
             items.marks.append(_mark(event))
@@ -177,7 +179,7 @@ class _Builder:
 
     def _mapping(self, start: Any, depth: int) -> Any:
         entries, value = Map(), None
-        self._count(0, depth, start)
+        self._count(_COLLECTION_VALUES - 1, depth, start)
         while type(key_event := self._next()) is not yaml.MappingEndEvent:
             key, event = self._entry(key_event, depth), self._next()
             if not _is_empty(event) or not isinstance(key, str):
