@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from uncertc.runtime import limits
 from uncertc.runtime.scalars import NoClosedForm
 from uncertc.runtime.sensitivity.corners import Corners, sharper
+from uncertc.runtime.sensitivity.effort import Effort
 from uncertc.runtime.sensitivity.forms import core, is_fractional, is_linear, is_monotone
 from uncertc.runtime.sensitivity.line import NUDGES, Value, runs_away
 from uncertc.runtime.sensitivity.signs import FEW, Trends, rational_sign
@@ -21,7 +21,6 @@ from uncertc.runtime.sensitivity.zeros import Spot
 
 TOLERANCE = fmpq(1, 10**13)  # relative, between a bound and a value that is reached
 _PATIENCE = 50  # boxes, after which the slopes are multiplied out
-_AT_ONCE = 5  # operations on an array of corners that take as long as one on an interval
 
 
 class Extreme(NamedTuple):
@@ -34,13 +33,12 @@ class Extreme(NamedTuple):
 class Search:
     """A side of the box on which the formula is monotone is cut down to its ends."""
 
-    def __init__(self, term: Term, whole: Box, share: float = 1) -> None:
-        """It may take that `share` of the limit on operations."""
-        self.term, self.whole = term, whole
+    def __init__(self, term: Term, whole: Box, effort: Effort) -> None:
+        self.term, self.whole, self._effort = term, whole, effort
         self.names = [name for name in whole if name in term.names]
+        self._spend(len(self.names) * len(term.program.order))
         self.monotone = {name for name in self.names if is_monotone(term, name)}
         self._program = Program([term, *map(term.derivative, self.names)])
-        self._left = int(limits.BOUNDING_OPERATIONS * share)
         self._centre = {name: span.middle for name, span in whole.items()}
         self.best = self._value(self._centre)
         self._scale = abs(self.best.rank[1])
@@ -54,7 +52,7 @@ class Search:
         boxes = [self._trimmed()]
         for divided in count():
             if divided == _PATIENCE and len(self.names) <= FEW:
-                self._trends = Trends(self.term, self.names)
+                self._trends = Trends(self.term, self.names, self._effort)
             for box in boxes:
                 if found := self._bounded(box):
                     top, *rest = found
@@ -81,7 +79,7 @@ class Search:
         box = dict(self.whole)
         for name in (name for name in self.names if name not in self.monotone):
             with suppress(ArithmeticError):
-                slope = sharper(self.term.derivative(name), box, self._left // len(self.names))
+                slope = sharper(self.term.derivative(name), box, self._effort)
                 if slope and (slope.low >= 0 or slope.high <= 0):
                     box[name] = Span(box[name].high if slope.low >= 0 else box[name].low)
         return box
@@ -130,13 +128,15 @@ class Search:
 
     def _by_corners(self, box: Box, names: Sequence[str]) -> bool:
         """Settles a box, if that is cheaper than dividing it."""
-        inner = core(self.term, names)
-        if not all(name in self.monotone and is_fractional(inner, name) for name in names):
+        if not self.monotone.issuperset(names):
             return False
-        corners = Corners(inner, box)
-        if (cost := corners.cost / _AT_ONCE) > self._left * 0.8:
+        corners = Corners(inner := core(self.term, names), box)
+        if corners.cost > self._effort.left * 0.8:
             return False
-        self._spend(int(cost))
+        self._spend(len(names) * len(inner.program.order))
+        if not all(is_fractional(inner, name) for name in names):
+            return False
+        self._spend(int(corners.cost))
         for point in corners.extremes():
             self._corner(spans_at(point))
         return True
@@ -164,12 +164,10 @@ class Search:
         return Value.of(self.term, point)
 
     def _spend(self, operations: int) -> None:
-        self._left -= operations + 20
-        if self._left < 0:
-            raise NoClosedForm(f"its bounds take over {limits.BOUNDING_OPERATIONS:,} operations")
+        self._effort.spend(operations + 20)
 
 
-def doubts(piece: Piece, box: Box, inside: Point, share: float = 1) -> list[Value] | None:
+def doubts(piece: Piece, box: Box, inside: Point, effort: Effort) -> list[Value] | None:
     """None unless the piece holds throughout the box, or on all but some corners and faces.
 
     A corner of each such face is returned. That is enough for a ratio of multilinear forms, which
@@ -179,21 +177,23 @@ def doubts(piece: Piece, box: Box, inside: Point, share: float = 1) -> list[Valu
     for condition in piece.conditions:
         if condition.relation == "==" and condition.term.names:
             return None
-        if (lowest := _lowest(condition, box, inside, share)) is None:
+        if (lowest := _lowest(condition, box, inside, effort)) is None:
             continue
         if lowest.value.rank > (0, 0) or lowest.bound is not None:
             return None
         if condition.strict and not lowest.value.rank[1]:
             terms = [(is_linear, condition.term), *((is_monotone, end) for end in piece.ends)]
+            effort.spend(sum(len(t.names) * len(t.program.order) for _, t in terms))
             if not all(test(term, name) for test, term in terms for name in term.names):
                 return None
             corners.append(lowest.value)
     return corners
 
 
-def _lowest(condition: Condition, box: Box, inside: Point, share: float) -> Extreme | None:
+def _lowest(condition: Condition, box: Box, inside: Point, effort: Effort) -> Extreme | None:
     """The maximum of its negative, unless it plainly holds."""
     term = condition.term
+    effort.spend(2 * len(term.program.order))
     if condition.relation == "!=" and enclose(term, spans_at(inside)).sign < 0:
         term = -term
     with suppress(ArithmeticError):
@@ -201,9 +201,9 @@ def _lowest(condition: Condition, box: Box, inside: Point, share: float) -> Extr
             return None
     for part in term.program.order:  # a search takes it that there are no poles
         if part.op == "whole" and part.datum < 0:
-            pole = _lowest(Condition(part.args[0], "!="), box, inside, share)
+            pole = _lowest(Condition(part.args[0], "!="), box, inside, effort)
             if pole and (pole.bound is not None or pole.value.rank >= (0, 0)):
                 return pole._replace(bound=fmpq(0))
-    if rational_sign(term, box) > 0:
+    if rational_sign(term, box, effort) > 0:
         return None
-    return Search(-term, box, share).highest(enough=fmpq(0)) if term.names else None
+    return Search(-term, box, effort).highest(enough=fmpq(0)) if term.names else None

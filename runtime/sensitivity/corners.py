@@ -5,17 +5,22 @@ of the parameters in it.
 """
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq
 
 from uncertc.runtime.scalars import NoClosedForm
+from uncertc.runtime.sensitivity.effort import Effort
 from uncertc.runtime.sensitivity.forms import is_linear
 from uncertc.runtime.sensitivity.spans import Box, Span, enclose, spans_at
 from uncertc.runtime.sensitivity.subject import Point
 from uncertc.runtime.sensitivity.terms import Term
 from uncertc.runtime.tables import objects
+
+_UNAFFORDABLE = 60  # axes; the corners of far more would overflow a double
+_AT_ONCE = 5  # operations on an array of corners that take as long as one on an interval
 
 
 class _Quotients(NamedTuple):
@@ -47,16 +52,16 @@ class Corners:
         self.term, self.box = term, box
         self.names = [name for name, span in box.items() if span.width and name in term.names]
 
-    @property
+    @cached_property
     def cost(self) -> float:
-        """In operations on rationals."""
+        """In operations on intervals."""
         axes, bits = dict[Term, int](), {name: 1 << i for i, name in enumerate(self.names)}
         for part in self.term.program.order:
             if part.op in ("irrational", "power", "function", "max"):
                 return math.inf
             own = bits.get(part.datum, 0) if part.op == "symbol" else 0
             axes[part] = axes[part.args[0]] | axes[part.args[-1]] if part.args else own
-        return sum(1 << mask.bit_count() for mask in axes.values())
+        return sum(1 << min(mask.bit_count(), _UNAFFORDABLE) for mask in axes.values()) / _AT_ONCE
 
     def extremes(self) -> list[Point]:
         """Where it is least and greatest. Beside a corner with 0/0 it is a mean of the others."""
@@ -107,10 +112,14 @@ class _Abstraction:
         return value
 
 
-def sharper(term: Term, box: Box, affordable: int) -> Span | None:
+def sharper(term: Term, box: Box, effort: Effort) -> Span | None:
     """A span for a formula that is multilinear in its parts, without their being counted twice."""
+    effort.spend(2 * len(term.program.order))
     (plain,) = term.program.run(parts := _Abstraction(box))
     corners = Corners(plain, parts.box)
-    if corners.cost > affordable or not all(is_linear(plain, name) for name in corners.names):
+    if _AT_ONCE * corners.cost > effort.left / len(box):
         return None
+    if not all(is_linear(plain, name) for name in corners.names):
+        return None
+    effort.spend(int(corners.cost))
     return Span(*(enclose(plain, spans_at(point)).low for point in corners.extremes()))

@@ -12,7 +12,6 @@ from typing import NamedTuple, TypeAlias
 import flint
 from flint import arb, fmpq, fmpq_poly
 
-from uncertc.runtime import limits
 from uncertc.runtime.errors import Diagnostic
 from uncertc.runtime.scalars import NoClosedForm
 from uncertc.runtime.sensitivity.forms import Ratios
@@ -26,6 +25,8 @@ from uncertc.runtime.symbolic.ratio import Poly, Ratio
 from uncertc.runtime.symbolic.roots import Roots
 
 Polys: TypeAlias = dict[str, Poly]  # irreducible, by their text
+
+_STEP = 40  # operations on intervals that take as long as one step here
 
 
 class _Above(Exception):
@@ -61,15 +62,11 @@ class Covering:
     def __init__(self, atlas: Atlas, box: Box) -> None:
         self.atlas, self.names, self.spans = atlas, list(box), list(box.values())
         self.gap: tuple[Point, Diagnostic | None] | None = None  # a place without an answer
-        self._ratios, self._roots = Ratios(self.names, {}), Roots()
+        self._ratios, self._roots = Ratios(self.names, {}, atlas.effort), Roots()
         self._cells: dict[Piece, _Cell] = {}
         self._heights: dict[tuple[Piece, int], tuple[Ratio, bool]] = {}  # and if of its exponential
         self._known: dict[str | tuple[str, str, int], Polys] = {}
-        self._left, self._side, self._level = 0, 1, fmpq(0)
-
-    def allow(self, share: float) -> None:
-        """Give it that share of the limit on steps. What it has learnt stays."""
-        self._left = int(limits.COVERING_STEPS * share)
+        self._side, self._level = 1, fmpq(0)
 
     def above(self, side: int, level: fmpq) -> Point | None:
         """A point at which the height is above `level`, if there is any."""
@@ -110,8 +107,7 @@ class Covering:
         return _Cell(polys, closed)
 
     def _sample(self, point: Point, on_wall: bool) -> _Cell:
-        latest, piece = self.atlas.pieces[0], self.atlas.piece_at(point)
-        self._spend((piece is not latest) * len(self.atlas.pieces) // 8)
+        piece = self.atlas.piece_at(point)
         if piece not in self._cells:
             self._cells[piece] = self._cell(piece)
         polys, closed = self._cells[piece]
@@ -146,9 +142,11 @@ class Covering:
             if poly.degrees()[k] > 0:
                 terms = {int(p[k]): c for p, c in poly.subs(dict(enumerate(prefix))).terms()}
                 own = fmpq_poly([terms.get(i, 0) for i in range(max(terms, default=0) + 1)])
-                self._spend(own.degree() ** 2 // 50)
                 span, ends = self.spans[k], (self.spans[k].low, self.spans[k].high)
-                spots = [*roots_in(own, span, self._roots), *(Spot(x) for x in ends if not own(x))]
+                spots = [
+                    *roots_in(own, span, self._roots, self.atlas.effort),
+                    *(Spot(x) for x in ends if not own(x)),
+                ]
                 yield from (_Wall(spot, poly) for spot in spots)
 
     def _projection(self, cell: _Cell, walls: Iterable[_Wall], k: int) -> Polys:
@@ -194,6 +192,4 @@ class Covering:
         return sign if all(self._sign(end, depth - 1) == sign for end in ends) else 0
 
     def _spend(self, steps: int) -> None:
-        self._left -= steps
-        if self._left < 0:
-            raise NoClosedForm(f"covering its pieces takes over {limits.COVERING_STEPS:,} steps")
+        self.atlas.effort.spend(steps * _STEP)

@@ -10,6 +10,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 
 from uncertc.runtime import limits
 from uncertc.runtime.scalars import NoClosedForm
+from uncertc.runtime.sensitivity.effort import Effort
 from uncertc.runtime.sensitivity.terms import Term
 from uncertc.runtime.symbolic.algebra import number
 from uncertc.runtime.symbolic.definitions import Definitions
@@ -21,12 +22,12 @@ SHOWN_TERMS = 120  # a formula with more parts is not factored, nor shown in a d
 class Ratios:
     """Rational functions of `free`, with the other symbols at `point`."""
 
-    def __init__(self, free: Sequence[str], point: Mapping[str, fmpq]) -> None:
+    def __init__(self, free: Sequence[str], point: Mapping[str, fmpq], effort: Effort) -> None:
         self.ring = fmpq_mpoly_ctx.get(("x", len(free)), "lex")
         self._values = {name: self.ring.constant(value) for name, value in point.items()}
         self._values.update(zip(free, self.ring.gens(), strict=True))
         self._known: dict[Term, Ratio] = {}
-        self._first = free[0]
+        self._first, self._effort = free[0], effort
 
     def of(self, term: Term) -> Ratio:
         """Raises NoClosedForm if it is not one."""
@@ -60,6 +61,7 @@ class Ratios:
     def kept(self, value: Ratio) -> Ratio:
         if value.terms > limits.COMPARED_TERMS:
             raise NoClosedForm(f"its polynomials have over {limits.COMPARED_TERMS:,} terms")
+        self._effort.spend(3 + value.terms // 4)
         return value
 
 

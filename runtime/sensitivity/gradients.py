@@ -11,6 +11,7 @@ from uncertc.runtime.answers import Result
 from uncertc.runtime.errors import NoAnswerError, QueryError
 from uncertc.runtime.scalars import NoClosedForm
 from uncertc.runtime.sensitivity import differences
+from uncertc.runtime.sensitivity.effort import Spent
 from uncertc.runtime.sensitivity.forms import Written
 from uncertc.runtime.sensitivity.line import Line, Value
 from uncertc.runtime.sensitivity.questions import Slopes
@@ -31,7 +32,7 @@ def answer(subject: Subject) -> Result:
         raise QueryError.of("bad-query", message)
     try:
         return _Gradient(subject).result()
-    except (NoClosedForm, ArithmeticError) as error:
+    except (NoClosedForm, Spent, ArithmeticError) as error:
         if subject.symbolic:
             raise not_exact(reason_for(error)) from None
     except NoAnswerError as error:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import sympy
@@ -92,7 +92,7 @@ class Line:
         self.atlas, self.name, self.point, self.whole = atlas, name, point, whole
         self.low = Spot(whole.low)
         self.high = Spot(whole.high) if whole.width else self.low
-        self._ratios, self._roots = Ratios([name], point), Roots()
+        self._ratios, self._roots = Ratios([name], point, atlas.effort), Roots()
         self._rational: dict[Term, Ratio | None] = {}
         self._zeros: dict[Term, list[Spot]] = {}
 
@@ -135,7 +135,7 @@ class Line:
         # No solver can be run at an irrational point, so it goes with a neighbour.
         pieces = [stretch.piece for stretch in beside]
         answered = [piece for piece in pieces if piece.ends]
-        if closed := [piece for piece in answered if piece.holds(self._box(x))]:
+        if closed := [piece for piece in answered if piece.holds(self._box(x), self.atlas.effort)]:
             return Stretch(x, x, closed[0])
         if len(answered) == 2:
             left, right = (self.limit(s.piece.ends[0], s, x) for s in beside)
@@ -168,16 +168,18 @@ class Line:
 
     def zeros(self, term: Term, low: Spot, high: Spot) -> list[Spot]:
         """Its zeros and poles strictly between the two, in order; none if it is zero throughout."""
+        effort = self.atlas.effort
+        effort.spend(2)
         if (ratio := self.ratio(term)) is not None:
             if term not in self._zeros:
                 polys = map(in_first_generator, (ratio.numerator, ratio.denominator))
-                roots = [root for poly in polys for root in roots_in(poly, self.whole, self._roots)]
-                self._zeros[term] = sorted(roots, key=near)
+                roots = (roots_in(poly, self.whole, self._roots, effort) for poly in polys)
+                self._zeros[term] = sorted(chain(*roots), key=near)
             found = self._zeros[term]
         elif self.name not in term.names or self.is_zero(term, low, high):
             found = []
         else:
-            found = isolated(term, self.name, self.point, Span(low.near, high.near))
+            found = isolated(term, self.name, self.point, Span(low.near, high.near), effort)
         return [zero for zero in found if low.before(zero) and zero.before(high)]
 
     def value(self, term: Term, x: Spot) -> Value:
@@ -232,6 +234,7 @@ class Line:
 
     def _span(self, term: Term, x: Spot) -> Span:
         """Raises ArithmeticError where it has no value."""
+        self.atlas.effort.spend(len(term.program.order))
         if not x.radius:
             return at_point(term, {**self.point, self.name: x.near})
         with suppress(ArithmeticError):

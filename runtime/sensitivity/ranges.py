@@ -12,6 +12,7 @@ from uncertc.runtime.errors import Diagnostic, NoAnswerError
 from uncertc.runtime.scalars import NoClosedForm
 from uncertc.runtime.sensitivity.boxes import TOLERANCE, Extreme, Search, doubts
 from uncertc.runtime.sensitivity.covering import Covering, can_be_covered
+from uncertc.runtime.sensitivity.effort import Spent
 from uncertc.runtime.sensitivity.line import Line, Value, as_float, left_out
 from uncertc.runtime.sensitivity.rewriting import with_densities_once
 from uncertc.runtime.sensitivity.spans import Span
@@ -20,8 +21,10 @@ from uncertc.runtime.symbolic.algebra import fraction, rational
 
 SIDES = {"min": -1, "max": 1}
 EXACT_TRIES = 3  # at showing that the best value so far is the maximum itself
-FIRST_SHARE = 0.1  # of their limits, that both methods get before either has all
-GLANCE = 0.02  # of its limit, for showing that one formula holds before a covering is tried
+# Shares of the effort that is left.
+GLANCE = 0.02  # for showing that one formula holds, before a covering is tried
+FIRST_SHARE = 0.2  # that each method gets, before either gets more
+LAST_SHARE = 0.5  # for a method that has another to fall back on
 COVERED_PARAMETERS = 8  # with more, a covering will not succeed where a search has failed
 CLIMBS = 2  # along each parameter, from one start
 # A bound that errs outwards stops at what the query can be at all.
@@ -72,6 +75,7 @@ class Bounds:
 
     def __init__(self, subject: Subject, names: list[str]) -> None:
         self.subject, self.atlas = subject, Atlas(subject, names)
+        self.effort = self.atlas.effort
         self.box = {name: subject.span(name) for name in names}
         self.start = subject.point(names)
         self.line = self._line(names[0], self.start) if len(names) == 1 else None
@@ -79,21 +83,25 @@ class Bounds:
         self._gap: tuple[Point, Diagnostic | None] | None = None
         self._undecided = False  # whether a longer search might yet find a `whole`
         coverable = len(names) <= COVERED_PARAMETERS
-        self.whole = None if self.line else self._whole(GLANCE if coverable else 1)
+        self.whole = None if self.line else self._whole(GLANCE if coverable else LAST_SHARE)
         self._undecided &= coverable
 
     def _whole(self, share: float) -> Piece | None:
         """One formula that is the answer wherever there is any."""
         for widened in (False, True):
             try:
-                piece = self.atlas.unresolved() if widened else self.atlas.here
-                if (corners := doubts(piece, self.box, self.start, share)) is not None:
+                piece = self.atlas.unresolved if widened else self.atlas.here
+                if widened and not any(p.op == "max" for p in piece.program.order):
+                    break  # it is the same piece
+                with self.effort.share(share):
+                    corners = doubts(piece, self.box, self.start, self.effort)
+                if corners is not None:
                     points = ({name: x.near for name, x in each.at.items()} for each in corners)
                     gaps = [(point, self.atlas.exactly_at(point).cause) for point in points]
                     if all(cause for _, cause in gaps):  # or else another piece is there
                         self._gap = next(iter(gaps), None)
                         return piece
-            except (NoClosedForm, ArithmeticError, NoAnswerError):
+            except (NoClosedForm, Spent, ArithmeticError, NoAnswerError):
                 self._undecided = True
         return None
 
@@ -103,29 +111,31 @@ class Bounds:
             assert best is not None
             return Extreme(best)
         if self.whole is None and self._undecided:
-            with suppress(NoClosedForm):
-                return self._covered(side, self.start, FIRST_SHARE)
-            self.whole, self._undecided = self._whole(1), False
+            with suppress(NoClosedForm, Spent), self.effort.share(FIRST_SHARE):
+                return self._covered(side, self.start)
+            self.whole, self._undecided = self._whole(LAST_SHARE), False
         if self.whole is None:
             return self._covered(side, self.start)
-        with suppress(NoClosedForm):
-            return self._either(self.whole, side, FIRST_SHARE)
-        return self._either(self.whole, side, 1)
+        with suppress(NoClosedForm, Spent), self.effort.share(FIRST_SHARE):
+            return self._either(self.whole, side)
+        return self._either(self.whole, side)
 
-    def _either(self, whole: Piece, side: int, share: float) -> Extreme:
+    def _either(self, whole: Piece, side: int) -> Extreme:
         """Each method is quick where the other can be slow."""
         height = with_densities_once(whole.heights[side], self.box)
         coverable = can_be_covered(whole.heights[side])
+        falls_back = coverable and len(self.box) <= COVERED_PARAMETERS
         try:
-            found = Search(height, self.box, share).highest()
-        except NoClosedForm as reason:
-            if coverable and len(self.box) <= COVERED_PARAMETERS:
-                with suppress(NoClosedForm):
-                    return self._covered(side, self.start, share)
+            with self.effort.share(LAST_SHARE if falls_back else 1):
+                found = Search(height, self.box, self.effort).highest()
+        except (NoClosedForm, Spent) as reason:
+            if falls_back:
+                with suppress(NoClosedForm, Spent):
+                    return self._covered(side, self.start)
             raise reason from None
         if found.bound is None or not (coverable and self.subject.symbolic):
             return found
-        with suppress(NoClosedForm):
+        with suppress(NoClosedForm, Spent), self.effort.share(LAST_SHARE):
             return self._covered(side, _short(found.value, 10**4))
         return found
 
@@ -138,10 +148,9 @@ class Bounds:
     def _line(self, name: str, point: Point) -> Line:
         return Line(self.atlas, name, point, self.box[name])
 
-    def _covered(self, side: int, start: Point, share: float = 1) -> Extreme:
+    def _covered(self, side: int, start: Point) -> Extreme:
         """Climb, and ask the covering for a higher point, until there is none."""
         covering = self.covering = self.covering or Covering(self.atlas, self.box)
-        covering.allow(share)
         best, ceiling = self._climb(side, start), None
         scale = abs(self._at(side, self.start).rank[1])
         for _ in range(EXACT_TRIES):
@@ -161,7 +170,8 @@ class Bounds:
                 ceiling = level
             else:
                 best = self._climb(side, point)
-        with suppress(NoClosedForm):  # the maximum is often at a simple point that is very near
+        # The maximum is often at a simple point that is very near.
+        with suppress(NoClosedForm, Spent), self.effort.share(LAST_SHARE):
             guess = self._climb(side, _short(best, 10**4))
             exact = guess.span is not None and not guess.span.width and guess.rank >= best.rank
             if exact and covering.above(side, guess.rank[1]) is None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from flint import fmpq
 
 from uncertc.runtime.scalars import NoClosedForm
+from uncertc.runtime.sensitivity.effort import Effort
 from uncertc.runtime.sensitivity.forms import Ratios
 from uncertc.runtime.sensitivity.spans import Box, Span
 from uncertc.runtime.sensitivity.terms import Term
@@ -27,8 +28,8 @@ def plain_sign(poly: Poly, spans: Sequence[Span]) -> int:
 class Trends:
     """A slope is a difference of large terms, whose sign intervals see only in tiny boxes."""
 
-    def __init__(self, term: Term, names: Sequence[str]) -> None:
-        self._names, self._slopes, ratios = names, dict[str, Ratio](), Ratios(names, {})
+    def __init__(self, term: Term, names: Sequence[str], effort: Effort) -> None:
+        self._names, self._slopes, ratios = names, dict[str, Ratio](), Ratios(names, {}, effort)
         for name in names:
             with suppress(NoClosedForm, ZeroDivisionError):
                 if (slope := ratios.of(term.derivative(name))).terms <= _LONGEST:
@@ -41,11 +42,15 @@ class Trends:
         return 0 if slope is None else _of_ratio(slope, [box[each] for each in self._names])
 
 
-def rational_sign(term: Term, box: Box) -> int:
+def rational_sign(term: Term, box: Box, effort: Effort) -> int:
     """Of a formula in a few parameters, multiplied out; 0 if it is not known."""
     names = [name for name in box if name in term.names]
     with suppress(NoClosedForm, ZeroDivisionError):
-        if 0 < len(names) <= FEW and (ratio := Ratios(names, {}).of(term)).terms <= _LONGEST:
+        if (
+            0 < len(names) <= FEW
+            and (ratio := Ratios(names, {}, effort).of(term)).terms <= _LONGEST
+        ):
+            effort.spend(ratio.terms)
             return _of_ratio(ratio, [box[name] for name in names])
     return 0
 

@@ -29,17 +29,28 @@ class Span:
         self.low, self.high = low, low if high is None else high
 
     def __add__(self, other: "Span") -> "Span":
+        if self.low is self.high and other.low is other.high:
+            return Span(self.low + other.low)
         return Span(self.low + other.low, self.high + other.high)
 
     def __mul__(self, other: "Span") -> "Span":
-        if self.low >= 0 and other.low >= 0:
-            return Span(self.low * other.low, self.high * other.high)
-        ends = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
-        return Span(min(ends), max(ends))
+        if self.low is self.high and other.low is other.high:
+            return Span(self.low * other.low)
+        for a, b in ((self, other), (other, self)):
+            if a.low >= 0 or a.high <= 0:  # then two products do
+                under, over = (b.low, b.high) if a.low >= 0 else (b.high, b.low)
+                return Span(
+                    under * (a.low if under >= 0 else a.high),
+                    over * (a.high if over >= 0 else a.low),
+                )
+        low = min(self.low * other.high, self.high * other.low)
+        return Span(low, max(self.low * other.low, self.high * other.high))
 
     def __pow__(self, k: int) -> "Span":
         if k < 0 and not self.sign:
             raise ZeroDivisionError
+        if self.low is self.high:
+            return Span(self.low**k)
         low, high = sorted((self.low**k, self.high**k))
         return Span(low if k % 2 or self.sign else fmpq(0), high)
 

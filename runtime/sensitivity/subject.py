@@ -11,13 +11,15 @@ from flint import fmpq
 
 from uncertc.runtime import limits
 from uncertc.runtime.answers import Interval, Result, Settings
+from uncertc.runtime.decisions.model import Diagram
 from uncertc.runtime.errors import Diagnostic, NoAnswerError, QueryError, UncertcError
 from uncertc.runtime.formulas import brief
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.scalars import NoClosedForm
+from uncertc.runtime.sensitivity.effort import Effort, Spent
 from uncertc.runtime.sensitivity.questions import Sensitivity
 from uncertc.runtime.sensitivity.spans import Box, Span, enclose, spans_at
-from uncertc.runtime.sensitivity.terms import Formulas, Reader, Term, constant
+from uncertc.runtime.sensitivity.terms import Formulas, Program, Reader, Term, constant
 from uncertc.runtime.symbolic.algebra import fraction, number, rational
 
 Point: TypeAlias = Mapping[str, fmpq]
@@ -26,6 +28,8 @@ Point: TypeAlias = Mapping[str, fmpq]
 _IDLE = "\0idle"
 _SIGNS = {">": (1,), ">=": (0, 1), "==": (0,), "!=": (-1, 1)}
 _LIMITATIONS = "too-large", "no-closed-form"  # errors that do not mean that there is no answer
+_PER_PART = 40  # operations that take as long as a solver does over one part of a formula
+_FIRST_ANSWERS = 4  # are free, however large the model
 
 
 class Condition(NamedTuple):
@@ -67,8 +71,13 @@ class Piece:
         """What is to be made greatest, for the maximum (1) and for the minimum (-1)."""
         return {1: self.ends[-1], -1: -self.ends[0]}
 
-    def holds(self, at: Box) -> bool:
+    @cached_property
+    def program(self) -> Program:
+        return Program([*self.ends, *(condition.term for condition in self.conditions)])
+
+    def holds(self, at: Box, effort: Effort) -> bool:
         for i, condition in enumerate(self._likeliest_to_fail):
+            effort.spend(5 + len(condition.term.program.order))
             if not condition.holds(at):
                 self._likeliest_to_fail.insert(0, self._likeliest_to_fail.pop(i))
                 return False
@@ -144,7 +153,7 @@ class Subject:
     def certifying(self, claim: str) -> Iterator[None]:
         try:
             yield
-        except (NoClosedForm, ArithmeticError) as error:
+        except (NoClosedForm, Spent, ArithmeticError) as error:
             reason = reason_for(error)
             message = (
                 f"{claim} of {self.question.text} cannot be certified, because {reason}. Narrow "
@@ -153,12 +162,12 @@ class Subject:
             raise NoAnswerError.of("uncertified", message) from None
 
 
-def reason_for(error: Exception) -> NoClosedForm:
-    singular = NoClosedForm("its formula has a singularity")
-    return error if isinstance(error, NoClosedForm) else singular
+def reason_for(error: Exception) -> Exception:
+    singular = isinstance(error, ArithmeticError)
+    return NoClosedForm("its formula has a singularity") if singular else error
 
 
-def not_exact(reason: NoClosedForm) -> NoAnswerError:
+def not_exact(reason: Exception) -> NoAnswerError:
     message = f"This answer cannot be given in exact numbers, because {reason}."
     return NoAnswerError.of("no-closed-form", f"{message} Use --method exact.")
 
@@ -175,12 +184,14 @@ class Atlas:
         self.formulas = Formulas(subject.binding, names)
         self.margins = self._margins()
         self.pieces: list[Piece] = []
+        self.effort, self._cost = Effort(), 0  # of asking the solver, by its latest formula
         self.here = self._piece(subject.point(names))
+        self.effort.left += _FIRST_ANSWERS * self._cost
 
     def piece_at(self, point: Point) -> Piece:
         at = spans_at(point)
         for i, piece in enumerate(self.pieces):
-            if piece.holds(at):
+            if piece.holds(at, self.effort):
                 self.pieces.insert(0, self.pieces.pop(i))  # the next point tends to be near
                 return piece
         try:
@@ -190,20 +201,32 @@ class Atlas:
 
     def exactly_at(self, point: Point) -> Piece:
         """With numbers in place of formulas, and the policy that ties go to."""
+        self.effort.spend(self._cost // 4)
         try:
             return self._read(self.subject.ask(point, ()))
         except UncertcError as error:
             return self._nothing(error, spans_at(point))
 
+    @cached_property
     def unresolved(self) -> Piece:
         """The piece around the values in force, widened by keeping each Min and Max."""
+        self.effort.spend(self._cost)
         return self._read(self.subject.ask({}, [*self.names, _IDLE], unresolved=True))
 
     def _piece(self, point: Point) -> Piece:
         if len(self.pieces) >= limits.SYMBOLIC_PIECES:
             raise NoClosedForm(f"it has more than {limits.SYMBOLIC_PIECES} pieces")
+        self.effort.spend(self._cost)
         self.pieces.insert(0, piece := self._read(self.subject.ask(point, [*self.names, _IDLE])))
+        self._cost = _PER_PART * (self._unseen + len(piece.program.order))
         return piece
+
+    @cached_property
+    def _unseen(self) -> int:
+        """The parts that a solver works through, but that do not show in its formula."""
+        model = self.subject.solver.model
+        utilities = model.utilities if isinstance(model, Diagram) else ()
+        return 20 + sum(len(utility.table.cells) for utility in utilities)
 
     def _read(self, result: Result) -> Piece:
         reader = Reader({}, result.definitions)

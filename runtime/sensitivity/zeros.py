@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_poly
 
-from uncertc.runtime import limits
 from uncertc.runtime.scalars import NoClosedForm
+from uncertc.runtime.sensitivity.effort import Effort
 from uncertc.runtime.sensitivity.spans import Span, Undefined, enclose, spans_at
 from uncertc.runtime.sensitivity.terms import Term
 from uncertc.runtime.symbolic.algebra import fraction, number, rational
@@ -55,16 +55,18 @@ def near(spot: Spot) -> fmpq:
     return spot.near
 
 
-def roots_in(poly: fmpq_poly, whole: Span, roots: Roots) -> list[Spot]:
+def roots_in(poly: fmpq_poly, whole: Span, roots: Roots, effort: Effort) -> list[Spot]:
     """At least those strictly inside. To factor is dear, so most are ruled out first."""
+    effort.spend(10 + poly.degree() ** 2 // 20)
     if not _sign_changes(poly, whole):
         return []
+    effort.spend(poly.degree() ** 2)
     if poly.degree() <= NAMED_DEGREE:
         return list(map(Spot.of, roots.of(poly)))
     found: list[Spot] = []
     for factor in (fmpq_poly(factor) for factor, _ in poly.factor()[1]):
         is_long = factor.degree() > NAMED_DEGREE
-        found += _bisected(factor, whole) if is_long else map(Spot.of, roots.of(factor))
+        found += _bisected(factor, whole, effort) if is_long else map(Spot.of, roots.of(factor))
     return found
 
 
@@ -75,11 +77,12 @@ def _sign_changes(poly: fmpq_poly, span: Span) -> int:
     return sum(a != b for a, b in pairwise(c > 0 for c in turned.numer().coeffs() if c))
 
 
-def _bisected(poly: fmpq_poly, whole: Span) -> Iterator[Spot]:
+def _bisected(poly: fmpq_poly, whole: Span, effort: Effort) -> Iterator[Spot]:
     """The roots of an irreducible polynomial, which are simple and irrational."""
     pending = [whole]
     while pending:
         span = pending.pop()
+        effort.spend(poly.degree() ** 2 // 20)
         if (changes := _sign_changes(poly, span)) > 1:
             pending += Span(span.low, span.middle), Span(span.middle, span.high)
         elif changes:
@@ -90,10 +93,12 @@ def _bisected(poly: fmpq_poly, whole: Span) -> Iterator[Spot]:
             yield Spot(span.middle, span.width / 2)
 
 
-def isolated(term: Term, name: str, point: Mapping[str, fmpq], whole: Span) -> list[Spot]:
+def isolated(
+    term: Term, name: str, point: Mapping[str, fmpq], whole: Span, effort: Effort
+) -> list[Spot]:
     """Tiny stretches of `whole`, outside which it is certainly not zero."""
     finest, runs = whole.width * FINEST, list[Span]()
-    for span in _suspects(term, name, spans_at(point), whole, finest):
+    for span in _suspects(term, name, spans_at(point), whole, effort):
         if runs and span.low - runs[-1].high <= 16 * finest:
             span = Span(runs.pop().low, span.high)
         runs.append(span)
@@ -101,15 +106,14 @@ def isolated(term: Term, name: str, point: Mapping[str, fmpq], whole: Span) -> l
 
 
 def _suspects(
-    term: Term, name: str, box: Mapping[str, Span], whole: Span, finest: fmpq
+    term: Term, name: str, box: Mapping[str, Span], whole: Span, effort: Effort
 ) -> Iterator[Span]:
     def over(formula: Term, span: Span) -> Span:
+        effort.spend(20 + len(formula.program.order))
         return enclose(formula, {**box, name: span})
 
-    pending = [whole]
-    for _ in range(limits.BOUNDING_OPERATIONS // (100 + 5 * len(term.program.order))):
-        if not pending:
-            return
+    pending, finest = [whole], whole.width * FINEST
+    while pending:
         span = pending.pop()
         try:
             if over(term, span).sign:
@@ -130,7 +134,6 @@ def _suspects(
             yield span
         else:
             pending += Span(span.middle, span.high), Span(span.low, span.middle)
-    raise NoClosedForm("the roots of one of its formulas cannot be told apart")
 
 
 def _named(term: Term, name: str, point: Mapping[str, fmpq], span: Span) -> Spot:

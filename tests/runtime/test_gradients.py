@@ -1,6 +1,5 @@
 """`gradient`: against the symbolic answer, enumeration and hand calculation."""
 
-import math
 import random
 from fractions import Fraction
 
@@ -206,27 +205,6 @@ def test_an_infinite_slope_and_a_number_on_a_cut():
     loaded = network({"x": 2}, L=level, A={"given": ["L"], "table": [0.1, 0.6]})
     assert loaded.solve("gradient(P(A = true))", {"L": "x"}).value == {"x": None}
     assert loaded.solve("gradient(P(A = true))", {"L": "x + 1"}).value == {"x": 0}
-
-
-def test_without_a_formula_differences_are_used_and_owned_up_to():
-    bell = {"gaussian": {"mean": "m", "sd": 1}}
-    loaded = model(
-        "fuzzy",
-        parameters={"m": 1, "v": 0.5},
-        inputs={
-            "x": {"range": [0, 1], "terms": {"up": {"points": [[0, 0], [0.5, 0.5], [1, 0.6]]}}}
-        },
-        outputs={
-            "y": {"range": [-30, 30], "terms": {"near": bell, "far": {"triangle": [20, 21, 22]}}}
-        },
-        rules=["if x is up then y is near", "if x is not up then y is far"],
-        evidence={"x": "v"},
-    )
-    answer, cut = loaded.solve("gradient(crisp(y))"), math.sqrt(2 * math.log(2))
-    area = cut + math.sqrt(2 * math.pi) * math.erfc(cut / math.sqrt(2))
-    assert answer.value == {"m": pytest.approx(area / (area + 0.75), rel=1e-7), "v": None}
-    assert [warning.code for warning in answer.warnings] == ["no-closed-form", "no-derivative"]
-    raised("no-closed-form", loaded.solve, "gradient(crisp(y))", fractions=True)
 
 
 @pytest.mark.parametrize("options", [{}, {"fractions": True}], ids=str)

@@ -1,44 +1,22 @@
-"""`range`, `threshold` and `switches`: against `solve` at many points, and hand calculation."""
+"""`range`: against `solve` at many points, and hand calculation."""
 
 import math
 import random
-from fractions import Fraction
-from itertools import pairwise, product
+from itertools import product
 
 import pytest
 import sympy
 import yaml
-from judge import Question, RandomModel
+from flint import fmpq
+from ranged_models import curve, exactly, gamble, random_case, ranged, value_at
 from support import child, example, model, network, raised
 
 import uncertc
-from uncertc.runtime import limits
-from uncertc.runtime.answers import numbers_in
+from uncertc.runtime.sensitivity import effort
+from uncertc.runtime.sensitivity.spans import Span
+from uncertc.runtime.sensitivity.subject import Subject
 
 R = sympy.Rational
-
-
-def ranged(value, low=0, high=1):
-    return {"value": value, "range": [low, high]}
-
-
-def curve(formula, **parameters):
-    return network(parameters or {"t": ranged("1/4")}, A={"p": formula})
-
-
-def exactly(loaded, query, evidence=None):
-    """In exact numbers, having checked that the exact method agrees."""
-    answer = loaded.solve(query, evidence, fractions=True)
-    near = numbers_in(loaded.solve(query, evidence).value)
-    assert near == pytest.approx(numbers_in(answer.numeric()), rel=1e-12, abs=1e-14)
-    return answer.value
-
-
-def value_at(loaded, query, evidence, point):
-    try:
-        return numbers_in(loaded.solve(query, evidence, set=point).value)[0]
-    except uncertc.UncertcError:
-        return None
 
 
 def assert_bounds(loaded, query, evidence=None, steps=6):
@@ -66,15 +44,6 @@ def assert_bounds(loaded, query, evidence=None, steps=6):
             pytest.fail(f"{end} is not approached: the best is {side * best[0]}")
 
 
-def random_case(seed):
-    random_model = RandomModel(seed, parameters=True, size=4)
-    question = Question(random_model)
-    query = question.text("P", f"({question.event.text}) and true")
-    if not sum(p for _, p in question.worlds()):
-        return random_case(seed + 1000)
-    return uncertc.load(random_model.document), query, question.evidence
-
-
 @pytest.mark.parametrize("seed", range(15))
 def test_the_range_of_a_random_network(seed):
     assert_bounds(*random_case(seed), steps=4)
@@ -96,16 +65,6 @@ def test_the_range_of_random_rules(seed):
         evidence={"a": "x", "b": "y"},
     )
     assert_bounds(loaded, "CF(h)")
-
-
-def gamble(worths, **parameters):
-    return model(
-        "network",
-        parameters=parameters or {"t": ranged("1/4")},
-        variables={"X": {"p": 0.5}},
-        decisions={"D": {"options": list(worths)}},
-        utilities={"U": {"given": ["D"], "table": worths}},
-    )
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -230,10 +189,27 @@ def test_an_island_beyond_a_stretch_where_no_rule_fires():
 
 
 def test_what_cannot_be_certified_is_refused(monkeypatch):
-    monkeypatch.setattr(limits, "BOUNDING_OPERATIONS", 500)
-    monkeypatch.setattr(limits, "COVERING_STEPS", 3)
+    monkeypatch.setattr(effort, "CERTIFYING_OPERATIONS", 500)
     hill = curve("x * (1 - x * x) * y * (1 - y * y)", x=ranged(0.1), y=ranged(0.1))
-    raised("uncertified", hill.solve, "range(P(A = true))")
+    assert "limit of 500 operations" in str(raised("uncertified", hill.solve, "range(P(A = true))"))
+
+
+@pytest.mark.parametrize("query", ["range(MEU())", "switches(x)", "threshold(x, MEU() = y)"])
+def test_every_piece_counts_towards_one_limit(monkeypatch, query):
+    """Each of the 40 options is best somewhere, and the solver is asked for each piece."""
+    worths = {f"o{i}": f"y + 2 * x * {i}/40 - ({i}/40)^2" for i in range(40)}
+    loaded, asked, ask = gamble(worths, x=ranged(0.31), y=0.5), [], Subject.ask
+    monkeypatch.setattr(effort, "CERTIFYING_OPERATIONS", 10_000)
+    monkeypatch.setattr(Subject, "ask", lambda *args: asked.append(1) or ask(*args))
+    raised("uncertified", loaded.solve, query)
+    assert len(asked) < 20
+
+
+def test_products_of_spans_are_those_of_their_ends():
+    spans = [Span(fmpq(a), fmpq(b)) for a in range(-3, 4) for b in range(a, 4)]
+    for f, g in product([*spans, Span(fmpq(-2))], repeat=2):
+        ends = [a * b for a in (f.low, f.high) for b in (g.low, g.high)]
+        assert ((f * g).low, (f * g).high) == (min(ends), max(ends))
 
 
 def test_open_facts_have_a_range_and_no_gradient():
@@ -243,43 +219,6 @@ def test_open_facts_have_a_range_and_no_gradient():
     )
     assert exactly(loaded, "range(P(A and B))") == {"min": R(1, 10), "max": R(3, 5)}
     raised("open-answer", loaded.solve, "gradient(P(A and B))")
-
-
-@pytest.mark.parametrize("seed", range(15))
-def test_each_threshold_solves_its_equation_and_none_is_missed(seed):
-    loaded, query, evidence = random_case(seed)
-    for name, parameter in loaded.parameters.items():
-        level = loaded.solve(query, evidence, fractions=True).value
-        roots = loaded.solve(f"threshold({name}, {query} = {level})", evidence).value
-        spans = [(min(ends), max(ends)) for ends in map(numbers_in, roots)]
-        assert any(low <= float(parameter.value) <= high for low, high in spans)
-        for x in numbers_in(roots):
-            assert value_at(loaded, query, evidence, {name: x}) == pytest.approx(float(level))
-        xs = [Fraction(i, 100) for i in range(1, 100, 7)]
-        gaps = [value_at(loaded, query, evidence, {name: x}) - float(level) for x in xs]
-        for (a, p), (b, q) in pairwise(zip(xs, gaps, strict=True)):
-            assert p * q > -1e-20 or any(a <= low <= b for low, _ in spans)
-
-
-def test_touching_roots_and_close_pairs():
-    hill = curve("t * (1 - t)")
-    assert exactly(hill, "threshold(t, P(A = true) = 1/4)") == [R(1, 2)]
-    pair = exactly(hill, "threshold(t, P(A = true) = 1/4 - 1e-60)")
-    assert pair == [R(1, 2) - R(1, 10**30), R(1, 2) + R(1, 10**30)]
-    assert exactly(hill, "threshold(t, P(A = true) = 1/4 + 1e-60)") == []
-    assert exactly(hill, "threshold(t, P(A = true) = 0)") == [0, 1]
-    assert exactly(hill, "threshold(t, P(A = true) = t / 4)") == [0, R(3, 4)]
-    assert exactly(curve("(t * t - 1/2)^2"), "threshold(t, P(A = true) = 0)") == [sympy.sqrt(2) / 2]
-
-
-def test_roots_of_formulas_that_are_not_rational():
-    hill = curve("t ^ 0.5 - t")
-    assert exactly(hill, "range(P(A = true))") == {"min": 0, "max": R(1, 4)}
-    assert exactly(hill, "threshold(t, P(A = true) = 1/4)") == [R(1, 4)]
-    pair = hill.solve("threshold(t, P(A = true) = 1/4 - 1e-20)").value
-    assert pair == pytest.approx([(0.5 - 1e-10) ** 2, (0.5 + 1e-10) ** 2], abs=1e-15)
-    found = curve("t").solve("threshold(t, loglik(| A) = -1)").value
-    assert found == [pytest.approx(math.exp(-1), abs=1e-15)]
 
 
 def test_a_reading_whose_mean_is_in_doubt():
@@ -293,53 +232,6 @@ def test_a_reading_whose_mean_is_in_doubt():
 def test_a_polynomial_of_high_degree():
     log = {"Umbrella": [True] * 50 + [False] * 25}
     assert_bounds(example("umbrella"), "loglik()", log, steps=10)
-
-
-def test_a_stretch_is_one_entry_and_a_jump_is_no_root():
-    rules = [{"if": "a and b", "then": "h", "cf": 1}]
-    loaded = model(
-        "certainty", parameters={"x": ranged(0.5)}, rules=rules, threshold=0.2, evidence={"a": "x"}
-    )
-    query = "threshold(x, CF(h | b = 0.7) = {})".format
-    assert exactly(loaded, query(0.7)) == [{"min": R(7, 10), "max": 1}]
-    assert exactly(loaded, query(0)) == [{"min": 0, "max": R(1, 5)}]
-    assert exactly(loaded, query(0.1)) == exactly(loaded, query(0.2)) == []
-
-
-def test_when_to_leave_for_the_airport():
-    assert exactly(example("airport"), "switches(flight)") == [R(3250, 33), 120, R(13200000, 499)]
-
-
-def test_switches_are_where_the_policy_changes():
-    boiler = example("boiler-inspection")
-    places = [0, *boiler.solve("switches(outage)").value, 5000]
-    policies = [
-        [
-            boiler.solve("MEU()", set={"outage": a + (b - a) * share}).value["policy"]
-            for share in (1e-9, 0.3, 0.6, 1 - 1e-9)
-        ]
-        for a, b in pairwise(places)
-    ]
-    assert all(policy == region[0] for region in policies for policy in region)
-    assert all(before[0] != after[0] for before, after in pairwise(policies))
-    # After a flaw by dye, running risks 0.06 * 0.1 + 0.035 * 0.6 of 0.1375, and rewelding 0.01.
-    given = {"Inspect": "dye"}
-    assert exactly(boiler, "switches(outage | Report = flaw)", given) == [R(8800, 41)]
-
-
-@pytest.mark.parametrize(
-    ("worth", "expected"),
-    [
-        ("1e-40 - (t - 1/2)^2", [R(1, 2) - R(1, 10**20), R(1, 2) + R(1, 10**20)]),
-        ("-(t - 1/2)^2", [R(1, 2)]),
-        ("-(t * t - 1/2)^2", [sympy.sqrt(2) / 2]),
-        ("-1e-40 - (t - 1/2)^2", []),
-        ("t ^ 0.5 - 0.9", [R(81, 100)]),
-    ],
-)
-def test_close_and_touching_switches(worth, expected):
-    assert exactly(gamble({"risk": worth, "stay": 0}), "switches(t)") == expected
-    assert exactly(gamble({"stay": 0, "risk": worth}), "switches(t)") == expected
 
 
 def test_a_fuzzy_output_over_two_inputs():
@@ -361,15 +253,6 @@ def test_many_parameters_under_a_minimum_or_a_best_choice():
         "min": R(-2, 5),
         "max": R(2, 5),
     }
-
-
-def test_a_root_of_a_long_formula():
-    umbrella, log = example("umbrella"), {"Umbrella": [True, True, False] * 50}
-    level = umbrella.solve("P(Rain@150 = true)", log, set={"stay": 0.6}).value
-    found = umbrella.solve(f"threshold(stay, P(Rain@150 = true) = {level})", log).value
-    assert found[-1] == pytest.approx(0.6)
-    for x in found:
-        assert value_at(umbrella, "P(Rain@150 = true)", log, {"stay": x}) == pytest.approx(level)
 
 
 def test_a_log_whose_evidence_is_impossible_at_a_corner():
