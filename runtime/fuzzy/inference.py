@@ -66,8 +66,8 @@ class Inference:
         if self.system.variables[output].is_weighted:
             return self.firing.weighted(strengths)
         crisp = defuzzified(self.sets(False), strengths)
-        low = crisp.height is not None and crisp.height < FAINT_IF_CANCELLED
-        if low and (crisp.height < FAINT or self.cancels(strengths)):
+        height = FAINT_IF_CANCELLED if crisp.height is None else crisp.height
+        if height < FAINT or (height < FAINT_IF_CANCELLED and self.cancels(strengths)):
             crisp = defuzzified(self.sets(True), strengths)
         if crisp.value is None:
             raise self.empty(output, strengths)

@@ -49,7 +49,8 @@ class Polyline(NamedTuple):
 
     def degree(self, x: Scalar, scalars: Scalars) -> Scalar:
         if isinstance(x, np.ndarray):  # of random points, which miss the edges
-            return np.interp(x, *zip(*self.points(), strict=True))
+            xs, ys = np.array(self.points()).T
+            return np.interp(x, xs, ys)
         passed = bisect_left(self.corners, x, key=itemgetter(0)) if isinstance(x, Decimal) else 0
         return scalars.select(self._cases(x, passed))
 
