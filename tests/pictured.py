@@ -2,10 +2,17 @@
 
 import matplotlib
 import numpy as np
+import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from uncertc.report.pictures import style
+
+
+@pytest.fixture(autouse=True)
+def coarse(monkeypatch):
+    """For a module that imports this, a control surface is 81 answers and not 1,681."""
+    monkeypatch.setattr("uncertc.report.pictures.kinds.surfaces.GRID", 8)
 
 
 def labels(picture):

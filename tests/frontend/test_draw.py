@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from matplotlib.patches import Ellipse, Polygon, Rectangle
 from pictured import after, assert_legible, line, prose, shapes, words
+from pictured import coarse as coarse
 from support import FIXTURES, ROOT, child, example, model, network, raised
 
 import uncertc

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import matplotlib
 import pytest
 from pictured import after, assert_legible, words
+from pictured import coarse as coarse
 from support import ROOT, child, example, model
 from typer.testing import CliRunner
 
@@ -25,7 +26,8 @@ def run(*arguments):
     return CliRunner().invoke(app, ["draw", *map(str, arguments)])
 
 
-def test_names_stay_text():
+def test_names_stay_text(monkeypatch):
+    monkeypatch.setattr("uncertc.report.pictures.picture.DOTS_PER_INCH", 30)
     variables = {NAMES[0]: {"states": NAMES, "p": ["1/8"] * 8}, "bell\a": {"p": 0.5}}
     variables |= {name: child("bell\a", 0.9, 0.2) for name in NAMES[1:]}
     picture = model("network", title="</title> & $y$", variables=variables).draw()

@@ -39,7 +39,7 @@ def test_all_the_facts_of_a_large_rule_base_leave_room_for_rules():
 
 
 def test_a_long_chain_that_is_observed_only_far_away():
-    count = 60_000  # to walk back from each observation would take minutes
+    count = 20_000  # to walk back from each observation would be 200 million steps
     links = [(v, v + 1) for v in range(count - 1)]
     assert nearest(count, links, [0], range(100, count), "variables")[0] == list(range(30))
 

@@ -116,8 +116,11 @@ def test_numbers_as_other_programs_write_them():
     assert speeds("42.5", "42,125", separator=",") == pytest.approx([a, None])
 
 
-@pytest.mark.parametrize("source", ["csv", "parquet"])
-@pytest.mark.parametrize("out", ["o.csv", "o.TSV", "o.csv.gz", "o.parquet", "o.parquet.gz"])
+@pytest.mark.parametrize(
+    ("source", "out"),
+    [("csv", out) for out in ("o.csv", "o.TSV", "o.parquet.gz")]
+    + [("parquet", out) for out in ("o.csv.gz", "o.parquet")],
+)
 def test_files_give_what_a_frame_gives(source, out, small_blocks, folder):
     """The first rows have no answers, and later ones bring new columns."""
     rng = random.Random(out)

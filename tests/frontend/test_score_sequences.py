@@ -77,10 +77,8 @@ def test_vectors_and_earlier_inputs():
 
 @pytest.mark.parametrize("in_cells", [False, True])
 def test_a_likelihood_keeps_its_bounds_in_each_sequence(in_cells):
-    soft, cases = (
-        {"likelihood": {"true": "stay - 0.5", "false": 1}},
-        {"id": [1, 2], "stay": [0.2, 1]},
-    )
+    soft = {"likelihood": {"true": "stay - 0.5", "false": 1}}
+    cases = {"id": [1, 2], "stay": [0.2, 1]}
     cases |= {"Rain": [soft, soft]} if in_cells else {"Umbrella": [None, None]}
     evidence = {"Umbrella": None} if in_cells else {"Rain": [soft]}
     scored = example("umbrella").score(cases, "filter(Rain)", evidence)

@@ -33,7 +33,8 @@ def test_a_derivation_says_how_many_parts_of_its_answer_it_leaves_out():
     assert "… 25 more parts" in answer and answer.count("at step") == 45 and "X69" in answer
 
 
-def test_a_report_does_not_sample_a_model_with_many_numbers_over_many_steps():
+def test_a_report_does_not_sample_a_model_with_many_numbers_over_many_steps(monkeypatch):
+    monkeypatch.setattr("uncertc.report.pictures.gallery", lambda *call, **options: [])
     report = walkers(20, 100).report("loglik()")
     assert "Try solve with --method sample" in report
 

@@ -70,7 +70,8 @@ def _drawing() -> Iterator[None]:
 
 
 def _parts(scene: Scene) -> Iterator[Part]:
-    return (sensitivity if isinstance(scene.question, Sensitivity) else kinds).parts(scene)
+    about_parameters = isinstance(scene.question, Sensitivity)
+    return sensitivity.parts(scene) if about_parameters else kinds.parts(scene)
 
 
 def _picture(scene: Scene, parts: Sequence[Part], asked: str, heading: str) -> Picture:
