@@ -33,7 +33,10 @@ def in_order(work: Callable[[Any], T], jobs: Iterable[Any], threads: int) -> Ite
     pool, pending = ThreadPoolExecutor(threads), deque[Future[T]]()
     try:
         for job in jobs:
-            pending.append(pool.submit(work, job))
+            try:
+                pending.append(pool.submit(work, job))
+            except RuntimeError as error:  # there is no room for another thread's stack
+                raise MemoryError from error
             if len(pending) > 4 * threads:
                 yield pending.popleft().result()
         while pending:

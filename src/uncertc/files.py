@@ -71,7 +71,7 @@ def _replaceable(path: str | os.PathLike[str]) -> Path | None:
     if is_open or (os.path.exists(name) and not os.path.isfile(name)):
         return None
     target = Path(os.path.realpath(name))
-    target.parent.stat()
+    os.stat(os.path.join(target.parent, os.curdir))  # it must be there, and be a folder
     # A rename would replace even a file that is read-only.
     if not all(os.access(each, os.W_OK) for each in (target.parent, target) if each.exists()):
         raise _system_error(errno.EACCES)

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import sympy
-from support import example, network, raised
+from support import example, grid, network, raised
 
 import uncertc
 
@@ -129,3 +129,15 @@ def test_joint_states_never_share_a_key():
 def test_check_tries_the_facts_at_the_values_set():
     example("meningitis").check(set={"prior": 0.1})
     raised("contradictory-facts", example("meningitis").check, set={"prior": 0.2})
+
+
+def test_long_work_is_logged_unless_the_call_says_otherwise(caplog):
+    model, told = network(**grid(9)), []
+    for options in ({}, {"announce": told.append}, {"announce": None}):
+        model.solve("P(X8_8)", memory="100kB", **options)
+    assert caplog.messages == told and len(told) == 1 and "slices" in told[0]
+
+
+def test_every_public_name_is_there():
+    assert all(getattr(uncertc, name) and name in dir(uncertc) for name in uncertc.__all__)
+    assert not hasattr(uncertc, "solve")

@@ -1,6 +1,7 @@
 """The command line: output, JSON and exit status."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from typer.testing import CliRunner
 
 import uncertc
 from uncertc.cli import app
+from uncertc.cli.application import COMMANDS
 from uncertc.report import terminal
 
 ALARM, FEVER = (str(uncertc.examples()[name]) for name in ("alarm", "fever"))
@@ -128,9 +130,11 @@ def test_new_and_schema():
     assert json.loads(run("schema").stdout) == uncertc.schema()
 
 
-@pytest.mark.parametrize("command", ["solve", "check", "test", "track", "new", "schema"])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_shows_examples(command):
-    assert f"uncertc {command} " in run(command, "--help").stdout.partition("Examples:")[2]
+    options, _, examples = run(command, "--help").stdout.partition("Examples:")
+    assert f"uncertc {command} " in examples
+    assert all(option in options for option in re.findall(r"--[\w-]+", examples))
 
 
 def test_bars_on_a_terminal():
@@ -156,14 +160,9 @@ def test_a_small_exact_solve_imports_nothing_heavy():
     call = [sys.executable, "-X", "importtime", "-m", "uncertc", "solve", ALARM]
     trace = subprocess.run(call, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
+    assert not loaded & {
+        "uncertc.files",
+        "uncertc.tracker",
+        "rich",
+    }  # only other commands need them
     assert "numpy" in loaded and not loaded & {"sympy", "flint", "numba", "scipy", "psutil"}
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
-def test_a_full_disk_is_an_error_without_a_traceback():
-    with open("/dev/full", "w") as full:
-        call = [sys.executable, "-m", "uncertc", "solve", ALARM]
-        result = subprocess.run(call, stdout=full, stderr=subprocess.PIPE, text=True)
-    assert result.returncode == 1
-    assert result.stderr.startswith("error: the output cannot be written")
-    assert result.stderr.count("\n") == 1

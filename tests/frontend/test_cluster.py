@@ -2,6 +2,8 @@
 
 import json
 import os
+import pickle
+import signal
 import subprocess
 import sys
 import time
@@ -130,6 +132,7 @@ def test_seeded_samples_are_the_same(running, sampler):
         for where in (None, running.address)
     )
     assert (there.value, there.stderr) == (here.value, here.stderr)
+    assert pickle.loads(pickle.dumps(there)).value == here.value
 
 
 def test_slices_add_up_to_the_same(running):
@@ -181,11 +184,20 @@ def test_without_workers_or_a_scheduler_there_is_no_output(running, tmp_path, mo
     assert os.listdir(tmp_path) == ["in.csv"]
 
 
-def test_a_local_cluster_listens_only_on_loopback_and_ends(monkeypatch):
+def test_a_local_cluster_keeps_to_loopback_replaces_a_worker_and_ends(monkeypatch, tmp_path):
     monkeypatch.setattr(cluster, "cores", lambda: 1)
     local, own = cluster.cluster_for("local"), psutil.Process()
+
+    def fatal_at_first(marker, _):
+        if not marker.exists():
+            marker.touch()
+            psutil.Process().kill()
+        if sys.platform != "win32":
+            os.kill(os.getpid(), signal.SIGINT)  # as a terminal sends it; it is not for workers
+        return os.getpid()
+
     try:
-        (worker,) = map(psutil.Process, local.map(lambda *_: os.getpid(), None, [0]))
+        (worker,) = map(psutil.Process, local.map(fatal_at_first, tmp_path / "killed", [0]))
         sockets = [each for process in (own, worker) for each in process.net_connections()]
         assert worker != own and {each.laddr.ip for each in sockets} == {"127.0.0.1"}
     finally:

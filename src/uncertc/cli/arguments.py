@@ -31,12 +31,13 @@ def option(usage: str, help: str, panel: str | None = None, **more: Any) -> Any:
 
 
 def naming(usage: str, help: str, panel: str | None = None) -> Any:
-    """An option that names parts of a model. Bytes that the locale cannot read are UTF-8."""
-
-    def text(given: str) -> str:
-        return given.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
-
+    """An option that names parts of a model."""
     return option(usage, help, panel, parser=text)
+
+
+def text(given: str) -> str:
+    """An argument, with any bytes that the locale could not read taken as UTF-8."""
+    return given.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
 
 
 ModelFile = Annotated[str, argument("MODEL", "A model: YAML, or another tool's format.")]

@@ -37,7 +37,7 @@ def check(
             details, style = structure.lines(size) if size else [], terminal.Style.of(sys.stdout)
             say(terminal.checked(path, model.kind, model.counts, details, style))
         return {
-            "file": path,
+            "file": arg.text(path),
             "kind": model.kind,
             **model.counts,
             **(structure.fields(size) if size else {}),
@@ -75,7 +75,9 @@ def test(
     failed = sum(not outcome.passed for outcome in outcomes)
     passed = sum(outcome.passed and outcome.query.entry is not None for outcome in outcomes)
     if as_json:
-        models = [{"file": path, "queries": json.outcomes(own)} for path, own in results.items()]
+        models = [
+            {"file": arg.text(path), "queries": json.outcomes(own)} for path, own in results.items()
+        ]
         faults = json.diagnostics(errors)
         say(json.document(passed=passed, failed=failed, models=models, errors=faults))
     else:

@@ -36,4 +36,4 @@ def convert(
     notes = model.convert(target, order, values)
     note(notes)
     if as_json:
-        say(json.document(file=target, notes=notes, warnings=json.diagnostics(cautions)))
+        say(json.document(file=arg.text(target), notes=notes, warnings=json.diagnostics(cautions)))
