@@ -22,3 +22,12 @@ def test_a_probability_that_other_tools_would_take_for_zero_is_not_exported(tmp_
 def test_nor_is_such_a_number_in_a_fuzzy_system(tmp_path, suffix):
     error = raised("unsupported", sugeno("1e-3999 / 100").convert, tmp_path / f"m.{suffix}")
     assert "1e-4001 as 0" in str(error)
+
+
+@pytest.mark.parametrize("width", ["1e-" + "9" * 20, "0e" + "9" * 20])
+def test_an_endless_exponent_in_a_width_that_is_doubled(load, width):
+    text = (
+        "FUNCTION_BLOCK VAR_INPUT v: REAL; END_VAR "
+        f"FUZZIFY v TERM t := COSINE {width} 2; END_FUZZIFY END_FUNCTION_BLOCK"
+    )
+    raised("bad-number", load, text, "m.fcl")

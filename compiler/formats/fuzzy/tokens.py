@@ -10,7 +10,7 @@ from uncertc.runtime import limits
 from uncertc.runtime.errors import ModelError
 
 LETTER = r"[^\s!-/:-@\[-^`{-~]"  # all but ASCII's punctuation, so that accents count
-_DECIMAL = r"(?:[0-9]++(?:\.(?!\.)[0-9]*+)?+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?+"
+_DECIMAL = r"(?:[0-9]++(?:\.(?!\.)[0-9]*+)?+|\.[0-9]++)(?:[eE][-+]?[0-9]{1,9}+)?+"
 CODE = re.compile(
     rf":=|\.\.|\*\*|{_DECIMAL}(?!{LETTER}|\.(?!\.))|{LETTER}++(?:\.{LETTER}++)*+|\.[-+]|\S"
 )
