@@ -1,5 +1,6 @@
 """Every limit on size, in one place. docs/limits.md states them for users."""
 
+import math
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,8 @@ PARENTS = 60
 TABLE_CELLS = 1 << 25
 ANSWER_CELLS = 1 << 20
 FACT_ATOMS = 1 << 16
+FACT_CELLS = 1 << 23  # facts times (joint states plus facts)
+SIMPLEX_OPERATIONS = 20_000_000  # on rationals, for one bound
 EXACT_OPERATIONS = 100_000_000  # multiply-adds over rationals or polynomials
 CIRCUIT_TERMS = 4_000_000  # beyond this the dense plan is run, so it refuses nothing
 CIRCUIT_BYTES = 600_000_000  # what numba and the largest take; under a lower limit none is built
@@ -68,7 +71,14 @@ def allows_circuits(memory: int | None) -> bool:
     return memory is None or memory >= CIRCUIT_BYTES
 
 
+def counted(count: int) -> str:
+    """A count of any size, in a few characters."""
+    return f"{count:,}" if count < 10**15 else f"about 10^{math.log10(count):.0f}"
+
+
 def in_bytes(size: float) -> str:
+    if size >= 10**15:
+        return f"{counted(int(size))} bytes"
     unit, name = next(pair for pair in _UNITS if size >= pair[0] or pair[0] == 1)
     return f"{size / unit:,.1f}".removesuffix(".0") + f" {name}"
 

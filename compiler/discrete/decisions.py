@@ -26,7 +26,9 @@ def lower_diagram(root: Node, lowering: Distributions, chance: Sequence[Distribu
     language = DecisionLanguage(variables, decisions, len(section.value))
     if problems.failures:
         return Lowered(language, None)
-    needs = lowering.parents | {d: (*knows[d], *range(decisions.start, d)) for d in decisions}
+    needs = lowering.parents | {
+        d: (*knows[d], *decisions[max(0, i - 1) : i]) for i, d in enumerate(decisions)
+    }
     order = dependency_order(needs, variables.label, "variables")
     free = [Conditional((), Table.of([ONE] * len(variables[d].states))) for d in decisions]
     diagram = Diagram(variables.all(), (*chance, *free), tuple(order), knows, tuple(utilities))

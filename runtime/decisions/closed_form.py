@@ -28,8 +28,8 @@ class _Symbols:
 
     cell_bytes, boxed = 400, True
 
-    def __init__(self, tracing: Tracing) -> None:
-        self.tracing = tracing
+    def __init__(self, tracing: Tracing, memory: int | None) -> None:
+        self.tracing, self._memory = tracing, memory
 
     def lift(self, table: Table) -> Array:
         return table.spread(objects([self.tracing.lift(cell) for cell in table.exact]))
@@ -38,7 +38,7 @@ class _Symbols:
         return np.matmul
 
     def run(self, stage: Stage, situation: Situation, choices: Choices) -> Array:
-        return stage.run(self, situation, choices)
+        return stage.run(self, situation, choices, self._memory)
 
     def choose(self, values: Array) -> Array:
         chosen = []
@@ -65,7 +65,7 @@ class _Symbols:
     def rolled_back(self, agenda: Agenda, situation: Situation) -> list[Any]:
         """The same as following the agenda, with each choice left as a `Max`."""
         stage, diagram = agenda.tree(), agenda.timeline.diagram
-        leaves = stage.run(self, situation, {}).reshape(stage.shape[0], -1)
+        leaves = self.run(stage, situation, {}).reshape(stage.shape[0], -1)
         weights, worths = leaves[0], leaves[1:].sum(axis=0)
         for v in reversed([*stage.reads, agenda.timeline.open[-1]]):
             branches = -1, diagram.sizes[v]
@@ -100,14 +100,16 @@ def solve(
     notes = None if settings.working is None else list[Followed]()
 
     def calculate(tracing: Tracing) -> list[Any]:
-        symbols = _Symbols(tracing)
+        symbols = _Symbols(tracing, settings.memory)
         numbers, choices = induce(work, situation, symbols, None if declared else notes)
         if not declared:
             declared.append((symbols, numbers, choices))
         return numbers
 
     def write_out(tracing: Tracing) -> list[Any]:
-        first, *informed = (_Symbols(tracing).rolled_back(a, situation) for a in work.agendas)
+        first, *informed = (
+            _Symbols(tracing, settings.memory).rolled_back(a, situation) for a in work.agendas
+        )
         return [worths[0] - first[0] for worths in informed] if inquiry.goal == "VOI" else first
 
     def widest(trace: Trace) -> Result:

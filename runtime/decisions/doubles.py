@@ -26,9 +26,10 @@ class Worth(NamedTuple):
 
 
 class Doubles:
-    def __init__(self, binding: Binding) -> None:
-        self.binding, self._floats, self._wide = binding, Floats(binding), Wide(binding)
-        self._reaches: WeakKeyDictionary[Stage, tuple[float, float]] = WeakKeyDictionary()
+    def __init__(self, binding: Binding, memory: int | None) -> None:
+        self.binding, self.memory = binding, memory
+        self._floats, self._wide = Floats(binding), Wide(binding)
+        self._reaches: WeakKeyDictionary[Stage | Table, tuple[float, float]] = WeakKeyDictionary()
 
     def choose(self, values: Array) -> Array:
         terms = values[1:]
@@ -78,26 +79,28 @@ class Doubles:
             reach = self._reaches[stage] = self._reach(stage.plan.tables)
         gain, loss = self._reach(situation.likelihoods.values(), *reach)
         if max(gain, loss) < SAFE_BITS:
-            return stage.run(self._floats, situation, choices)
+            return stage.run(self._floats, situation, choices, self.memory)
         with np.errstate(under="ignore"):
             with suppress(FloatingPointError):
                 if gain < SAFE_BITS:
-                    values = stage.run(self._floats, situation, choices)
+                    values = stage.run(self._floats, situation, choices, self.memory)
                     stakes = _sums(values[1:])[1].max(axis=1)
                     # Even the rarest case needs its choice, so each has to vouch for itself.
                     if min(values[0].min(), stakes.min()) > 2.0 ** (gain - SAFE_BITS):
                         return values
-            return stage.run(self._wide, situation, choices)
+            return stage.run(self._wide, situation, choices, self.memory)
 
     def _reach(
         self, tables: Iterable[Table], gain: float = 0.0, loss: float = 0.0
     ) -> tuple[float, float]:
         """The most that these can add to the exponent of a product, and take from it."""
         for table in tables:
-            cells = self._wide.lift(table)
-            cells = cells[cells["mantissa"] != 0]
-            bits = cells["exponent"] + np.log2(abs(cells["mantissa"]))
-            gain, loss = gain + bits.max(initial=0), loss - bits.min(initial=0)
+            if (reach := self._reaches.get(table)) is None:
+                cells = self._wide.lift(table)
+                cells = cells[cells["mantissa"] != 0]
+                bits = cells["exponent"] + np.log2(abs(cells["mantissa"]))
+                reach = self._reaches[table] = bits.max(initial=0), -bits.min(initial=0)
+            gain, loss = gain + reach[0], loss + reach[1]
         return gain, loss
 
 

@@ -97,12 +97,17 @@ class DecisionSolver(Solver):
         hidden = tuple(timeline.waits_for) if question.goal == "information" else ()
         return question._replace(interventions=question.interventions + taken, hidden=hidden)
 
+    def _valuations(self, settings: Settings) -> tuple[Doubles, Possibility]:
+        """Kept between calls, since a plan keeps its lifted tables only for the same one."""
+        binding, memory, kept = settings.binding, settings.memory, self._numbers
+        if kept is None or kept[0].binding is not binding or kept[0].memory != memory:
+            self._numbers = kept = Doubles(binding, memory), Possibility(binding)
+        return kept
+
     def _decide(self, inquiry: Inquiry, situation: Situation, settings: Settings) -> Result:
         work = self.engine.work(inquiry, situation, in_doubles=settings.method == "exact")
         policies = work.policies if inquiry.goal == "MEU" else None
-        if self._numbers is None or self._numbers[0].binding is not settings.binding:
-            self._numbers = Doubles(settings.binding), Possibility(settings.binding)
-        doubles, possibility = self._numbers
+        doubles, possibility = self._valuations(settings)
         ranks: Sequence[Any]
         if settings.method == "symbolic":
             from uncertc.runtime.decisions.closed_form import solve

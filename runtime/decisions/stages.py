@@ -84,10 +84,14 @@ class Stage:
         factors.sizes = [*factors.sizes[:-1], 1]
         return Stage(self.decision, (*self.reads, *variables), (), factors, self.observed)
 
-    def run(self, arithmetic: Semiring, situation: Situation, choices: Choices) -> Array:
+    def run(
+        self, arithmetic: Semiring, situation: Situation, choices: Choices, memory: int | None
+    ) -> Array:
         """An array of `shape`, right up to a positive constant for each case."""
         arrays = self.inputs(arithmetic, situation, choices)
-        root: Array = self.plan.forward(arithmetic, situation.states, arrays, retain=False)[-1]
+        root: Array = self.plan.forward(arithmetic, situation.states, arrays, False, memory=memory)[
+            -1
+        ]
         return root.reshape(self.shape)
 
     def inputs(self, arithmetic: Semiring, situation: Situation, choices: Choices) -> list[Array]:
@@ -163,10 +167,11 @@ class Agenda:
         """`later` has what each decision that follows a policy reads, last decision first."""
         diagram, situation = self.timeline.diagram, self.timeline.situation
         targets = [*history, *(p for utility in utilities for p in utility.parents)]
-        policies = []
+        policies, needed = [], ancestors(diagram, targets, situation.intervened)
         for d, reads in later.items():
-            if d in ancestors(diagram, targets, situation.intervened):
+            if d in needed:
                 targets += reads
+                needed |= ancestors(diagram, set(reads) - needed, situation.intervened)
                 policies.append(Factor((*reads, d), None))
         uncaused = situation._replace(intervened=situation.intervened | diagram.decisions)
         factors = Factors.of(diagram, targets, uncaused)

@@ -76,9 +76,11 @@ class Survey(Stage):
         plan.cost = plan.plan.cost(backward=True)
         return plan
 
-    def run(self, arithmetic: Semiring, situation: Situation, choices: Choices) -> Array:
+    def run(
+        self, arithmetic: Semiring, situation: Situation, choices: Choices, memory: int | None
+    ) -> Array:
         plan, supplied = self.plan, self.inputs(arithmetic, situation, choices)
-        nodes = plan.forward(arithmetic, situation.states, supplied, retain=True)
+        nodes = plan.forward(arithmetic, situation.states, supplied, True, memory=memory)
         adjoints = plan.adjoints(arithmetic, nodes, units(arithmetic)[1:])  # type: ignore[arg-type]
         return np.concatenate([move(adjoints[leaf]) for leaf, move in self._moves], axis=1)
 

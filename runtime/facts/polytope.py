@@ -6,6 +6,7 @@ Cooper, 1962).
 """
 
 import math
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -33,12 +34,7 @@ class Polytope:
         named = variables_in(*(p for fact in model.facts for p in fact[:2]))
         scope = sorted({*named, *variables})
         self.atoms = math.prod(model.sizes[v] for v in scope)
-        if self.atoms > limits.FACT_ATOMS:
-            message = (
-                f"The facts and the question range over {self.atoms:,} joint states, and the "
-                f"limit is {limits.FACT_ATOMS:,}. A network can state what is independent."
-            )
-            raise NoAnswerError.of("too-large", message)
+        _require_small(self.atoms, len(model.facts))
         self.states = single_states(scope, np.arange(self.atoms), model.sizes)
         self.rows = [self._equation(fact) for fact in model.facts]
 
@@ -86,7 +82,11 @@ class Polytope:
         One solution for each is enough, because their average serves them all.
         """
         simplex = self.scaled(self.masked(self.where(TRUE)), rows)
-        return simplex.feasible and all(self.sign(simplex.greatest(weights)) for weights in needed)
+        return simplex.feasible and all(
+            (not self.algebra.free and simplex.gives_weight(weights))
+            or self.sign(simplex.greatest(weights))
+            for weights in needed
+        )
 
     def admits(self, equations: list[Array], evidence: Array) -> bool:
         """Whether the facts can hold together with `equations`, and leave the evidence possible."""
@@ -100,17 +100,35 @@ class Polytope:
         """Whether the first `count` facts can hold together, each with a possible condition."""
         return self.allows(self.rows[:count], self.fact_conditions(count))
 
-    def contradiction(self) -> ModelError:
-        """The error for facts that are not consistent, at the first one that cannot be added."""
-        count = next(n for n in range(1, len(self.facts) + 1) if not self.consistent(n))
+    def require_consistent(self) -> None:
+        """The error stands at the first fact that cannot be added."""
+        if self.consistent():
+            return
+        count = bisect(range(len(self.facts) + 1), False, 1, key=lambda n: not self.consistent(n))
         message = (
             "This fact contradicts the facts before it" if count > 1 else "This fact cannot hold"
         )
         if self.allows(self.rows[:count], []):
             message += ", unless the condition of a fact never happens"
-        return ModelError.of("contradictory-facts", f"{message}.", self.facts[count - 1].place)
+        raise ModelError.of("contradictory-facts", f"{message}.", self.facts[count - 1].place)
 
     def _equation(self, fact: Fact) -> Array:
         p: Any = self.algebra.lift(fact.probability)
         case = self.where(fact.condition) * (1 + self.where(fact.event))
         return np.asarray(objects([fmpq(0), -p, 1 - p])[case])
+
+
+def _require_small(atoms: int, facts: int) -> None:
+    if atoms > limits.FACT_ATOMS:
+        size = f"{limits.counted(atoms)} joint states, and the limit is {limits.FACT_ATOMS:,}"
+    elif facts * (atoms + facts) > limits.FACT_CELLS:
+        size = (
+            f"{atoms:,} joint states. With {facts:,} facts, that is more than the limit of "
+            f"{limits.FACT_CELLS:,} coefficients"
+        )
+    else:
+        return
+    message = (
+        f"The facts and the question range over {size}. A network can state what is independent."
+    )
+    raise NoAnswerError.of("too-large", message)

@@ -4,15 +4,19 @@ The lexicographic ratio rule (Dantzig, Orden and Wolfe, 1955) rules out cycling.
 shortlist the columns to price; every decision is made in exact arithmetic.
 """
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 
+from uncertc.runtime import limits
+from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.symbolic.algebra import Algebra, Condition
 from uncertc.runtime.tables import Array, objects
 
 _SURE = 1e-9  # a reduced cost this far from zero, relative to its terms, has its sign right
+_DOUBLES_AN_OPERATION = 200  # priced in the time of one multiply-add in rationals
 
 
 class Optimum(NamedTuple):
@@ -41,21 +45,21 @@ class Simplex:
         self._usable = np.arange(self._width + height)
 
         artificial = objects([fmpq(0)] * self._width + [fmpq(1)] * height)
-        shortfall, reduced = self._optimise(artificial)
+        shortfall = self._optimise(artificial)
         self._first_prices = self._prices
         self.feasible = not algebra.at(shortfall)
         self._require([shortfall], "==" if self.feasible else ">")
         if self.feasible:
             # Columns that would bring an artificial back have to stay at zero from here on.
-            exact = reduced(self._usable)
-            free = np.array([not algebra.at(cost) for cost in exact])
-            self._require(exact[free], "==")
-            self._require(exact[~free], ">")
+            free = self._reduced_at_point(artificial, self._usable) == 0
+            if algebra.free:
+                self._require(self._reduced(artificial, self._usable[free]), "==")
+                self._require(self._reduced(artificial, self._usable[~free]), ">")
             self._usable = self._usable[free]
 
     def least(self, objective: Array) -> Any:
         padding = objects([fmpq(0)] * len(self._basis))
-        return self._optimise(np.concatenate([objective, padding]))[0]
+        return self._optimise(np.concatenate([objective, padding]))
 
     def greatest(self, objective: Array) -> Any:
         return -self.least(-objective)
@@ -86,41 +90,63 @@ class Simplex:
         x[self._basis] = self._inverse[:, -1]
         return x[: self._width]
 
-    def _optimise(self, costs: Array) -> tuple[Any, Any]:
-        at, usable = self._algebra.at, self._usable
+    def gives_weight(self, weights: Array) -> bool:
+        """Whether the solution at hand does so, which spares a search for one."""
+        solution = zip(self._basis, self._inverse[:, -1], strict=True)
+        return any(x and c < self._width and weights[c] for c, x in solution)
+
+    def _optimise(self, costs: Array) -> Any:
+        usable = self._usable
         rough_costs, rough = self._floats(costs[usable]), self._rough[:, usable]
-        sizes = abs(rough)
-
-        def reduced(columns: Array) -> Array:
-            return np.asarray(costs[columns] - prices @ self._columns[:, columns])
-
+        sizes, work = abs(rough), 0
+        self._prices: Array = _combined(costs[self._basis], self._inverse)
         while True:
-            prices = costs[self._basis] @ self._inverse
-            rough_prices = self._floats(prices)
+            rough_prices = self._floats(self._prices)
             with np.errstate(all="ignore"):
                 estimate = rough_costs - rough_prices @ rough
                 doubt = _SURE * (abs(rough_costs) + abs(rough_prices) @ sizes) + 1e-250
                 doubtful = np.flatnonzero(~(estimate > doubt))
             shortlist = usable[doubtful[np.argsort(estimate[doubtful], kind="stable")]]
-            for batch in (shortlist[:1], shortlist[1:]):
-                entering = next(
-                    (c for c, r in zip(batch, reduced(batch), strict=True) if at(r) < 0), None
-                )
-                if entering is not None:
-                    self._pivot(entering)
-                    break
-            else:
+            if (entering := self._entering(costs, shortlist)) is None:
                 break
+            work += self._pivot(entering, costs) + rough.size // _DOUBLES_AN_OPERATION
+            if work > limits.SIMPLEX_OPERATIONS:
+                message = (
+                    f"One bound from these facts takes more than the limit of "
+                    f"{limits.SIMPLEX_OPERATIONS:,} operations. A network can state what is "
+                    "independent, and is far quicker."
+                )
+                raise NoAnswerError.of("too-large", message)
         if self._algebra.free:
-            self._require([*reduced(usable), *self._inverse[:, -1]], ">=")
+            self._require([*self._reduced(costs, usable), *self._inverse[:, -1]], ">=")
             self._require([self._determinant], "!=")
-        self._prices: Array = prices
-        return prices[-1], reduced
+        return self._prices[-1]
 
-    def _pivot(self, entering: int) -> None:
+    def _entering(self, costs: Array, shortlist: Array) -> int | None:
+        """The first of these columns that lowers the cost. Nearly always that is the very first."""
+        if any(self._algebra.at(cost) < 0 for cost in self._reduced(costs, shortlist[:1])):
+            return int(shortlist[0])
+        lowering = shortlist[self._reduced_at_point(costs, shortlist) < 0]
+        return int(lowering[0]) if len(lowering) else None
+
+    def _reduced(self, costs: Array, columns: Array) -> Array:
+        return np.asarray(costs[columns] - _combined(self._prices, self._columns[:, columns]))
+
+    def _reduced_at_point(self, costs: Array, columns: Array) -> Array:
+        prices = fmpq_mat([self._at_point(self._prices).tolist()])
+        paid = objects((prices * self._matrix).entries())
+        return np.asarray(self._at_point(costs[columns]) - paid[columns])
+
+    @cached_property
+    def _matrix(self) -> fmpq_mat:
+        return fmpq_mat(self._at_point(self._columns).tolist())
+
+    def _pivot(self, entering: int, costs: Array) -> int:
+        """Facts leave many zeros in the inverse, which are skipped. Returns the work done."""
         at, inverse = self._algebra.at, self._inverse
-        direction = inverse @ self._columns[:, entering]
-        steps = {i: step for i, entry in enumerate(direction) if (step := at(entry)) > 0}
+        direction = _combined(self._columns[:, entering], inverse.T)
+        moved = np.flatnonzero(direction != 0)
+        steps = {i: step for i in moved.tolist() if (step := at(direction[i])) > 0}
         tied = list(steps)
         for column in range(-1, len(direction) - 1):  # the last column is the solution itself
             ratios = {i: at(inverse[i, column]) / steps[i] for i in tied}
@@ -128,20 +154,44 @@ class Simplex:
             if len(tied := [i for i in tied if ratios[i] == least]) == 1:
                 break
         (leaving,) = tied
-        row = inverse[leaving] / direction[leaving : leaving + 1]
-        inverse -= direction[:, None] * row
-        inverse[leaving], self._basis[leaving] = row, entering
+        used = np.flatnonzero(inverse[leaving] != 0)
+        row = inverse[leaving, used] / direction[leaving : leaving + 1]
+        prices = self._prices.copy()  # those of earlier optima are kept as proofs
+        prices[used] += self._reduced(costs, np.array([entering])) * row
+        inverse[np.ix_(moved, used)] -= direction[moved, None] * row
+        inverse[leaving, used], self._basis[leaving], self._prices = row, entering, prices
         self._determinant = self._determinant * direction[leaving]
+        return len(moved) * len(used) + len(inverse) * int((self._columns[:, entering] != 0).sum())
+
+    def _at_point(self, array: Array) -> Array:
+        if not self._algebra.free:
+            return array
+        distinct, places = _distinct(array)
+        return objects(list(map(self._algebra.at, distinct)))[places]
 
     def _floats(self, array: Array) -> Array:
-        known: dict[int, float] = {}
-        for entry in array.flat:
-            if id(entry) not in known:
-                value = self._algebra.at(entry)
-                in_range = not value or abs(value.p.bit_length() - value.q.bit_length()) < 300
-                known[id(entry)] = float(value) if in_range else np.nan  # NaN is always doubtful
-        return np.array([known[id(entry)] for entry in array.flat]).reshape(array.shape)
+        distinct, places = _distinct(array)
+        return np.array([_rounded(self._algebra.at(entry)) for entry in distinct])[places]
 
     def _require(self, values: Any, relation: str) -> None:
         varying = (value for value in values if not isinstance(value, fmpq))
         self._conditions += [Condition(value, relation) for value in varying]
+
+
+def _combined(weights: Array, rows: Array) -> Array:
+    """`weights @ rows`, without the rows whose weight is zero."""
+    used = np.flatnonzero(weights != 0)
+    return np.asarray(weights[used] @ rows[used] if len(used) else weights[:1] @ rows[:1])
+
+
+def _distinct(array: Array) -> tuple[Array, Array]:
+    """The few objects that an array repeats, and the place among them of each entry."""
+    identities = np.fromiter(map(id, array.flat), np.intp, array.size)
+    _, firsts, places = np.unique(identities, return_index=True, return_inverse=True)
+    return array.ravel()[firsts], places.reshape(array.shape)
+
+
+def _rounded(value: fmpq) -> float:
+    """NaN, which is always doubtful, for what doubles could not multiply."""
+    in_range = not value or abs(value.p.bit_length() - value.q.bit_length()) < 300
+    return float(value) if in_range else np.nan

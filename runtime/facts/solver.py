@@ -38,19 +38,20 @@ from uncertc.runtime.tables import Array, single_states
 class FactSolver:
     def __init__(self, model: Facts) -> None:
         self.model = model
+        self._checked: Binding | None = None
 
     def check(self, binding: Binding) -> None:
         """Raise if the facts contradict each other at these values."""
         algebra = Algebra(binding, (), [fact.probability for fact in self.model.facts])
-        if not (polytope := Polytope(self.model, (), algebra, [])).consistent():
-            raise polytope.contradiction()
+        Polytope(self.model, (), algebra, []).require_consistent()
+        self._checked = binding
 
     def solve(self, question: Question, evidence: Evidence, settings: Settings) -> Result:
         situation = situation_of(self.model, question, evidence)
         algebra = algebra_for(situation, settings)
         notes = None if settings.working is None else Notes()
         here = _Bounds(self.model, question, situation, algebra, notes)
-        numbers = here.numbers()
+        numbers = here.numbers(consistent=not settings.free and settings.binding is self._checked)
         if notes:
             notes.numbers = numbers
 
@@ -102,14 +103,14 @@ class _Bounds:
         self.weights = self.polytope.evidence(situation)
         self.best: list[int] = []
 
-    def numbers(self) -> list[Any]:
+    def numbers(self, consistent: bool = False) -> list[Any]:
         """The least and the greatest value of each probability asked for, as sympy numbers.
 
         `information` has one number for each candidate.
         """
         polytope, question = self.polytope, self.question
-        if not polytope.consistent():
-            raise polytope.contradiction()
+        if not consistent:
+            polytope.require_consistent()
         self.posterior = polytope.scaled(self.weights)
         if not self.posterior.feasible:
             raise impossible_evidence()

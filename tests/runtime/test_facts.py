@@ -168,3 +168,33 @@ def test_a_symbolic_log_likelihood_can_reach_minus_infinity():
     model = facts("P(A) = a", "P(B) = b", parameters={"a": 0.5, "b": 0.5})
     found = model.solve("loglik(| A, B)", method="symbolic").numeric()
     assert found == {"min": -math.inf, "max": pytest.approx(math.log(0.5))}
+
+
+def causes(count):
+    states = [f"s{i}" for i in range(count)]
+    stated = [f"P(Cause = {state}) = 1/{count}" for state in states]
+    stated += [f"P(Sign | Cause = s{i}) = {i + 1}/{count}" for i in range(count)]
+    return stated, {"Cause": {"states": states}, "Sign": {}}
+
+
+def test_bayes_rule_from_many_facts():
+    stated, variables = causes(30)
+    answer = facts(*stated, **variables).solve("P(Cause = s6 | Sign)", fractions=True)
+    assert answer.value == Rational(7, sum(range(1, 31)))
+
+
+@pytest.mark.parametrize("position", [20, 21, 25])
+def test_a_contradiction_stands_at_the_first_fact_that_cannot_be_added(position):
+    stated, variables = causes(10)
+    stated += [f"P(Cause = s{i} and Sign) = {i + 1}/100" for i in range(5)]
+    stated.insert(position, "P(Sign) = 0.5")  # it is 0.55
+    error = raised("contradictory-facts", facts, *stated, **variables)
+    assert error.diagnostics[0].place.path == f"facts[{position}]"
+
+
+def test_too_many_facts_are_refused(monkeypatch):
+    stated, variables = causes(1100)
+    assert "8,388,608 coefficients" in str(raised("too-large", facts, *stated, **variables))
+    monkeypatch.setattr("uncertc.runtime.limits.SIMPLEX_OPERATIONS", 1000)
+    stated, variables = causes(20)
+    assert "1,000 operations" in str(raised("too-large", facts, *stated, **variables))

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 from decision_twin import Twin
 from marking import mark
-from support import at, child, model
+from support import at, child, grid, model, raised
 
 from uncertc.runtime.plan.contraction import Contraction
 
@@ -127,3 +127,17 @@ def test_the_working_shows_where_the_choice_changes():
     assert "= 0.5 × (4 − 0) = 2" in text
     assert "It never changes the choice. VOI(Hunch) = 0" in text
     assert "no open path leads from Moon" in text
+
+
+@pytest.mark.parametrize("query", ["MEU()", "VOI(*)"])
+@pytest.mark.parametrize("options", [{}, {"fractions": True}])
+def test_a_plan_keeps_to_the_memory_allowed(query, options):
+    diagram = model(
+        "network",
+        variables=grid(6),
+        decisions={"D": {"options": ["act", "wait"]}},
+        utilities={"U": {"given": ["D", "X5_5"], "table": [10, -5, 0, 0]}},
+    )
+    error = raised("too-large", diagram.solve, query, memory="2kB", **options)
+    assert "may use 2 kB" in str(error)
+    assert diagram.solve().value["utility"] == pytest.approx(2.5)  # X5_5 is even, by symmetry
