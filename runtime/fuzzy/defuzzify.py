@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from uncertc.runtime.fuzzy.degrees import Strengths
 from uncertc.runtime.fuzzy.forms import Polynomial
-from uncertc.runtime.fuzzy.gaussians import highest_clipped
+from uncertc.runtime.fuzzy.gaussians import highest_gaussians
 from uncertc.runtime.fuzzy.joining import Set, Stretch
 from uncertc.runtime.fuzzy.model import Variable
 from uncertc.runtime.fuzzy.sets import Sets
@@ -59,7 +59,7 @@ def defuzzified(sets: Sets, strengths: Strengths) -> Crisp:
     if is_additive(output):
         whole = list(chain(*_pieces(sets, strengths)))
     else:
-        quick = sets.is_quick and highest_clipped(sets.degrees, strengths)
+        quick = sets.is_quick and highest_gaussians(sets.degrees, strengths)
         whole = quick or aggregated(sets, strengths)
     areas, moments = zip(*(_moments(sets, stretch) for stretch in whole), strict=True)
     area = in_pairs(operator.add, areas)

@@ -17,40 +17,39 @@ from uncertc.runtime.scalars import in_pairs
 
 # An area has only the digits of a double, and a logarithm to all digits is slow.
 _SHORT = decimal.Context(20, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
+_IMPLICATIONS = {"min"}, {"product"}
 _FALL = 40  # a side ends where it has fallen by e to this power
 _NODES, _WEIGHTS = (np.array(np.polynomial.legendre.leggauss(32)) + np.c_[[1, 0]]) / 2
 _MOMENTS = np.array([_WEIGHTS, _WEIGHTS * _NODES])
 
-# `(high, level, slope, part)`: up to `high` the set is exp(-u² / 2), where u = level + slope x.
-_Depths: TypeAlias = list[tuple[Decimal, Decimal, Decimal, Part]]
+# `(high, a, b, c, part)`: up to `high`, the set is the higher the less a + b x + c x² is.
+_Depths: TypeAlias = list[tuple[Decimal, Decimal, Decimal, Decimal, Part]]
 
 
-def highest_clipped(degrees: Degrees, strengths: Strengths) -> Set | None:
-    """The maximum of clipped Gaussians, or None if that is not what the rules conclude.
-
-    Measured in deviations, each is three straight lines, and the highest is the least deep.
-    """
-    if degrees.output_of(strengths).aggregation != "max":
+def highest_gaussians(degrees: Degrees, strengths: Strengths) -> Set | None:
+    """The maximum of Gaussians that are all clipped or all scaled, or None for any other sets."""
+    implications = {conclusion.implication for conclusion in strengths}
+    if degrees.output_of(strengths).aggregation != "max" or implications not in _IMPLICATIONS:
         return None
     low, high = degrees.range(next(iter(strengths)).clause.variable)
-    clipped, zero = [], degrees.zero
+    sets, zero = [], degrees.zero
     for (clause, implication), (strength, *_) in strengths.items():
         shape = degrees.shape(clause)
-        plain = implication == "min" and not clause.hedges
-        if not (plain and isinstance(shape, Smooth) and shape.kind == "gaussian"):
+        if clause.hedges or not (isinstance(shape, Smooth) and shape.kind == "gaussian"):
             return None
         centre, slope, curve = shape.centre, 1 / shape.width, Curved(shape)
-        depth = _SHORT.sqrt(max(-2 * _SHORT.ln(strength), zero))
-        left = min(max(centre - depth * shape.width, low), high)
-        right = min(max(centre + depth * shape.width, low), high)
-        clipped.append(
-            [
-                (left, centre * slope, -slope, Part(curve, 1)),
-                (right, depth, zero, Part.level(strength, degrees.scalars)),
-                (high, -centre * slope, slope, Part(curve, -1)),
-            ]
-        )
-    ends, _, _, parts = zip(*in_pairs(partial(_least, low), clipped), strict=True)
+        fall, offset = max(-2 * _SHORT.ln(strength), zero), centre * slope
+        if implication == "min":  # in deviations, it is three straight lines
+            reach = (depth := _SHORT.sqrt(fall)) * shape.width
+            level = Part.level(strength, degrees.scalars)
+            left = min(max(centre - reach, low), high), offset, -slope, zero, Part(curve, 1)
+            top = min(max(centre + reach, low), high), depth, zero, zero, level
+            sets.append([left, top, (high, -offset, slope, zero, Part(curve, -1))])
+        else:  # in logarithms, it is a parabola
+            parabola = fall + offset * offset, -2 * offset * slope, slope * slope
+            sides = (min(max(centre, low), high), 1), (high, -1)
+            sets.append([(end, *parabola, Part(curve * strength, way)) for end, way in sides])
+    ends, *_, parts = zip(*in_pairs(partial(_least, low), sets), strict=True)
     return tidied(map(Stretch, (low, *ends), ends, parts))
 
 
@@ -59,17 +58,26 @@ def _least(low: Decimal, f: _Depths, g: _Depths) -> _Depths:
     i = j = 0
     while i < len(f) and j < len(g):
         p, q = f[i], g[j]
-        high, level, slope = min(p[0], q[0]), p[1] - q[1], p[2] - q[2]
+        high, a, b, c = min(p[0], q[0]), p[1] - q[1], p[2] - q[2], p[3] - q[3]
         i, j = i + (p[0] == high), j + (q[0] == high)
-        if low < high:
-            left, right = level + slope * low, level + slope * high
-            if left * right < 0:
-                found.append((-level / slope, *(p if left < 0 else q)[1:]))
-            upper = q if (right or left) > 0 else p
-            if found and found[-1][3] is upper[3]:
-                found.pop()
-            found.append((low := high, *upper[1:]))
+        for end in (*_roots(a, b, c), high):
+            if low < end <= high:
+                x, low = (low + end) / 2, end
+                upper = q if a + (b + c * x) * x > 0 else p
+                if found and found[-1][4] is upper[4]:
+                    found.pop()
+                found.append((end, *upper[1:]))
     return found
+
+
+def _roots(a: Decimal, b: Decimal, c: Decimal) -> list[Decimal]:
+    """Of a + b x + c x², in order, by the formula that does not cancel."""
+    if not c:
+        return [-a / b] if b else []
+    if (discriminant := b * b - 4 * a * c) < 0:
+        return []
+    k = -(b + discriminant.sqrt().copy_sign(b)) / 2
+    return sorted([k / c, a / k]) if k else [k]
 
 
 def side_moments(shape: Smooth, low: Decimal, high: Decimal) -> tuple[Decimal, Decimal]:

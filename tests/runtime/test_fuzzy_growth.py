@@ -1,7 +1,9 @@
 """Large fuzzy systems, and the shortcuts that they take."""
 
 import math
+import pickle
 import random
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import numpy as np
@@ -19,15 +21,16 @@ def gaussians(bells, strengths, span, **inference):
     return system(rules, 1, inference, y={"range": span, "terms": terms})
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_clipped_gaussians_against_a_grid(seed):
+@pytest.mark.parametrize(("implication", "cut"), [("min", np.minimum), ("product", np.multiply)])
+@pytest.mark.parametrize("seed", range(14))
+def test_gaussians_against_a_grid(seed, implication, cut):
     rng = random.Random(seed)
     bells = [(rng.randint(-3, 13), rng.choice([0.3, 1, 1, 4, 1e6])) for _ in range(1 + seed % 7)]
     strengths = [rng.choice([1, 0.5, 0.5, 0.07, 1e-9]) for _ in bells]
     x = (np.arange(200_000) + 0.5) / 20_000
     sets = [np.exp(-(((x - m) / s) ** 2) / 2) for m, s in bells]
-    degrees = np.minimum(sets, np.c_[strengths]).max(axis=0)
-    found = crisp(gaussians(bells, strengths, [0, 10]))
+    degrees = cut(sets, np.c_[strengths]).max(axis=0)
+    found = crisp(gaussians(bells, strengths, [0, 10], implication=implication))
     assert found == pytest.approx(x @ degrees / degrees.sum(), abs=5e-9)
 
 
@@ -38,16 +41,24 @@ def test_the_tail_of_a_gaussian_to_the_last_digits(start):
     assert crisp(gaussians([(0, 1)], [1], [start, 100])) == pytest.approx(mean, rel=within, abs=0)
 
 
+def test_threads_share_one_model_and_its_copy():
+    loaded = gaussians([(2, 1), (5, 2), (9, 1)], [1, 0.5, 0.8], [0, 10])
+    points = [i / 40 for i in range(1, 41)]
+    alone = [crisp(pickle.loads(pickle.dumps(loaded)), set={"p": p}) for p in points]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda p: crisp(loaded, set={"p": p}), points)) == alone
+
+
 def counted(monkeypatch, owner, name):
     calls, function = [], getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *args: calls.append(1) or function(*args))
     return calls
 
 
-@pytest.mark.parametrize("aggregation", ["max", "sum"])
-def test_many_gaussian_terms_take_work_in_proportion(monkeypatch, aggregation):
+@pytest.mark.parametrize("inference", [{}, {"aggregation": "sum"}, {"implication": "product"}])
+def test_many_gaussian_terms_take_work_in_proportion(monkeypatch, inference):
     bells = [(i, 0.5) for i in range(101)]
-    loaded = gaussians(bells, [0.5] * 101, [0, 100], aggregation=aggregation)
+    loaded = gaussians(bells, [0.5] * 101, [0, 100], **inference)
     calls = counted(monkeypatch, forms.Curved, "evaluate")
     assert crisp(loaded) == pytest.approx(50, abs=1e-12)
     assert len(calls) < 10 * len(bells)
