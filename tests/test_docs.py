@@ -20,7 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def blocks(page):
     return re.findall(
-        r"^```(yaml|csv|console|pycon)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S
+        r"^```(yaml|csv|bif|console|pycon)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S
     )
 
 
@@ -30,7 +30,7 @@ def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, text in blocks(page):
-        if language in ("yaml", "csv"):
+        if language in ("yaml", "csv", "bif"):
             (tmp_path / text.split()[1]).write_text(text, "utf-8")
         elif language == "pycon":
             examples = doctest.DocTestParser().get_doctest(text, names, page.name, None, 0)
@@ -52,7 +52,10 @@ def test_the_package_docstring():
 def test_links(page):
     for target, anchor in re.findall(r"\]\(([\w./]+\.md)(?:#([\w-]+))?\)", page.read_text("utf-8")):
         headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.M)
-        assert anchor in ["", *(heading.lower().replace(" ", "-") for heading in headings)]
+        assert anchor in [
+            "",
+            *(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings),
+        ]
 
 
 def test_every_error_code_is_explained():
