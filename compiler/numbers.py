@@ -1,7 +1,7 @@
 """Numbers and expressions over parameters, lowered to exact values."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, KeysView
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, cast
@@ -32,8 +32,11 @@ _ratio = lru_cache(maxsize=1 << 12)(Fraction)
 _OPERATIONS: dict[str, Any] = {"minus": "negative", "divided": "inverse"}
 
 
-class Declared(dict[str, None]):
-    """The names of a model's parameters, in order."""
+class Declared(KeysView[str]):
+    """The names of a model's parameters, in order. It is a view, since every query makes one."""
+
+    def __init__(self, names: Any = ()) -> None:
+        super().__init__(names)
 
     @cached_property
     def awkward(self) -> list[str]:
@@ -46,7 +49,7 @@ class Numbers:
 
     def __init__(self, parameters: Collection[str], binding: Binding) -> None:
         """`binding` lacks any of the `parameters` whose own definition is faulty."""
-        self.parameters, self.binding = Declared(dict.fromkeys(parameters)), binding
+        self.parameters, self.binding = Declared(parameters), binding
         self.bounds: list[Bound] = []
 
     def number(self, node: Node, syntax: Syntax | None = None) -> Number:
