@@ -3,19 +3,17 @@
 import math
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from uncertc.runtime.discrete.graph import relevant
-from uncertc.runtime.discrete.model import Conditional, JointTable, Network, NoisyMax, as_noisy_max
+from uncertc.runtime.discrete.model import Conditional, JointTable, Network, as_noisy_max
 from uncertc.runtime.discrete.questions import Situation
-from uncertc.runtime.errors import NoAnswerError
-from uncertc.runtime.formulas import Number, log_of
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.plan.arithmetic import Wide, logarithms
 from uncertc.runtime.propositions import Proposition, holds, variables_in
+from uncertc.runtime.sampling.causes import Causes
 from uncertc.runtime.tables import Array, Table
 
 CHUNK, CHUNK_STATES = 1 << 14, 1 << 24  # draws at once, and states held at once
@@ -94,66 +92,6 @@ class Requirement:
 
     def extremes(self, observed: States) -> tuple[float, float]:
         return -math.inf, 0.0
-
-
-class Causes:
-    """A noisy-MAX, as a noisy-OR for each level but the lowest: the highest that fires is taken.
-
-    A miss is the logarithm of the chance not to draw a level, given no higher one. Lists of them
-    run from the top level down.
-    """
-
-    def __init__(self, scope: tuple[int, ...], noisy: NoisyMax, binding: Binding) -> None:
-        self.scope, self.falling = scope, np.array(noisy.rising[::-1])
-        self.leak = _misses(noisy.leak, binding)
-        self.causes = [(cause, _misses(row, binding)) for cause, row in noisy.causes]
-
-    def log(self, states: States) -> Any:
-        misses = self._joint_misses(states)
-        *higher, logs = _level_logs(misses, misses)
-        for state, own in zip(self.falling, higher, strict=False):
-            logs = np.where(states[self.scope[-1]] == state, own, logs)
-        return logs
-
-    def extremes(self, observed: States) -> tuple[float, float]:
-        every = np.sum([self.leak, *(misses for _, misses in self.causes)], axis=0).tolist()
-        own = observed.get(self.scope[-1])
-        reach = slice(None) if own is None else self.falling == own
-        lows, highs = _level_logs(every, self.leak), _level_logs(self.leak, every)
-        return np.array(lows)[reach].min(), np.array(highs)[reach].max()
-
-    def draw(self, states: States, count: int, rng: np.random.Generator) -> Array:
-        u, drawn = rng.random(count), np.zeros(count, np.intp)
-        for below in accumulate(self._joint_misses(states)):
-            drawn += u >= -np.expm1(below)
-        return self.falling.take(drawn)
-
-    def _joint_misses(self, states: States) -> list[Any]:
-        active = [(holds(cause, states), misses) for cause, misses in self.causes]
-        return [
-            sum((np.where(held, misses[level], 0.0) for held, misses in active), leak)
-            for level, leak in enumerate(self.leak)
-        ]
-
-
-def _misses(row: Sequence[Number], binding: Binding) -> list[float]:
-    chances, misses = [binding.value(cell) for cell in row], []
-    for chance, at_most in list(zip(chances, accumulate(chances), strict=True))[:0:-1]:
-        weight = chance and chance / at_most
-        if 0 < weight < 1e-300:
-            raise NoAnswerError.of(
-                "sampler-refused", "The weight of a cause is below 1e-300. Use --method exact."
-            )
-        misses.append(math.log1p(-weight) if weight < 0.5 else log_of(1 - weight))
-    return misses
-
-
-def _level_logs(above: Sequence[Any], own: Sequence[Any]) -> list[Any]:
-    """For each level from the top: those over it miss, by `above`, and it fires, by `own`."""
-    logs = [*map(_log_complement, own), 0.0]
-    for level, passed in enumerate(accumulate(above), 1):
-        logs[level] = logs[level] + passed
-    return logs
 
 
 class Problem:
@@ -245,8 +183,3 @@ def cumulative(logs: Array, axis: int) -> Array:
     sums = np.exp(relative(logs, logs.max(axis, keepdims=True))).cumsum(axis)
     total = sums.take([-1], axis)
     return np.asarray(np.divide(sums, total, out=np.ones_like(sums), where=total > 0))
-
-
-def _log_complement(log: Any) -> Any:
-    with np.errstate(divide="ignore"):
-        return np.log(-np.expm1(log))

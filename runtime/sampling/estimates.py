@@ -48,6 +48,7 @@ GIBBS_ACCEPTANCE = 0.1  # and, to start Gibbs chains, if this share of draws wou
 # generators, so nothing but the job may choose between them.
 KERNEL_STATES = 30_000_000
 GIBBS_COST = 6  # of a sample, in forward draws
+ANNOUNCED_STATES = 30_000_000_000
 
 
 def estimate(
@@ -110,6 +111,8 @@ class Draws:
         if gibbs:
             chains = gibbs.chains(settings.samples)
             run = Run(gibbs, chains, gibbs.width, states * gibbs.sweeps, settings.seed)
+        if settings.announce and run.total * run.states > ANNOUNCED_STATES:
+            settings.announce(f"This draws {run.total * run.states:,} states: minutes or more.")
         tally = tallied(run, empty, settings)
         self.totals = tally.totals
         if self.totals.weight < 1:

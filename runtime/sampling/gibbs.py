@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from uncertc.runtime.discrete.graph import components, relevant
+from uncertc.runtime.sampling.causes import Causes, Running
 from uncertc.runtime.sampling.draws import Problem, Term, completed, cumulative
 from uncertc.runtime.sampling.proposals import Proposal
 from uncertc.runtime.sampling.streams import refusal
@@ -41,6 +42,7 @@ class Gibbs:
         self.variables = [v for v in linked if v not in observed]
         self.others = problem.lacking({*linked, *observed})
         terms: list[Term] = [*(problem.sources[v] for v in linked), *problem.findings]
+        self._noisy: list[Any] = [term for term in terms if isinstance(term, Causes)]
         touching = defaultdict(list)
         for term in terms:
             for v in term.scope:
@@ -120,12 +122,18 @@ class Gibbs:
     def _sweep(
         self, states: Any, chains: int, rng: np.random.Generator, heat: Array | None = None
     ) -> None:
+        noisy = {term: Running(term) for term in self._noisy}
         for block, terms in self.blocks:
             options = np.indices([self.proposal.sizes[v] for v in block]).reshape(len(block), -1)
             states.update(zip(block, options[..., None], strict=True))
             logs = np.zeros((options.shape[1], chains))
             for term in terms:
-                logs += term.log(states)
-            running = cumulative(logs if heat is None else logs * heat, axis=0)
-            choice = (running <= rng.random(chains)).sum(axis=0)
+                if running := noisy.get(term):
+                    running.forget(block)
+                    logs += running.log(states)
+                    running.forget(block)
+                else:
+                    logs += term.log(states)
+            shares = cumulative(logs if heat is None else logs * heat, axis=0)
+            choice = (shares <= rng.random(chains)).sum(axis=0)
             states.update(zip(block, options[:, choice], strict=True))
