@@ -1,6 +1,7 @@
 """Which way a batch is run. A circuit is built once the work done without it would have paid."""
 
 import sys
+import threading
 from contextlib import suppress
 
 from uncertc.runtime import limits
@@ -29,7 +30,7 @@ class Choice:
         self.dense = ByLanes(BatchPlan(model, shape, situation, floats, DENSE, False), floats)
         self.circuit: ByCircuit | None = None
         self.tried = _operations(self.dense.plan) > 4 * UNROLLED_OPERATIONS
-        self.spent = 0.0
+        self.spent, self._building = 0.0, threading.Lock()
 
     @property
     def price(self) -> float:
@@ -49,9 +50,10 @@ class Choice:
         return self._built() if time > self.price + IMPORT_TIME else None
 
     def _built(self) -> ByCircuit | None:
-        if not self.tried:
-            self.tried = True
-            self.circuit = self.build()
+        with self._building:  # a thread that came second would otherwise run without it
+            if not self.tried:
+                self.circuit = self.build()
+                self.tried = True
         return self.circuit
 
     def build(self) -> ByCircuit | None:

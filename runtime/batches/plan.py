@@ -87,6 +87,13 @@ class BatchPlan:
             self.rows = int(self.plans[0].groups.sizes.sum()) + 1  # the shares, and their total
         self.plan = self.plans[0]
 
+    def may_underflow(self, floats: Floats) -> bool:
+        """Given only states and gaps. A term is a product of at most one cell from each table."""
+        tables = [floats.lift(table) for plan in self.plans for table in plan.tables]
+        tables += [feed.values for feed in self.feeds if feed.values is not None]
+        least = math.prod(float(cells.min(initial=1, where=cells > 0)) for cells in tables)
+        return least < Floats.TRUSTED_TOTAL
+
     def tables(self, columns: Mapping[int, Fed]) -> list[Any]:
         """The rows of each feed."""
         return [columns[by[0]].values if own is None else own for by, own, _ in self.feeds]
@@ -124,7 +131,8 @@ def _factors(
 ) -> tuple[Factors, tuple[int, ...], list[int]]:
     """Those of the question, the variables that its table keeps, and those that get marginals."""
     question, known = shape.question, {*situation.states, *shape.certain}
-    marginals = [v for v in range(len(model.sizes)) if v not in known]
+    by_size = sorted(range(len(model.sizes)), key=model.sizes.__getitem__)  # as they are named
+    marginals = [v for v in by_size if v not in known]
     marginals *= question.goal == "marginals"
     keep = tuple(v for v in question.targets if v not in known)
     seen = situation._replace(

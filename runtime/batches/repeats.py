@@ -17,26 +17,31 @@ from uncertc.runtime.plan.arithmetic import Floats
 from uncertc.runtime.plan.contraction import Contraction
 
 FIRST_PATIENCE = 2e7  # nanoseconds of dense solves before a circuit is even priced
+_WHOLE = frozenset([int])
 
 
 class Program:
     """A circuit for one case at a time, which observes all of `certain` and any of `open`."""
 
-    def __init__(self, model: Network | JointTable, shape: Shape, runner: ByCircuit) -> None:
+    def __init__(
+        self, model: Network | JointTable, shape: Shape, runner: ByCircuit, floats: Floats
+    ) -> None:
         self.model, self.question, self.plan = model, shape.question, runner.plan
         self.columns = (*shape.certain, *shape.open)
         self._allowed = frozenset(self.columns)
         self._gaps = [None] * len(shape.certain) + [model.sizes[v] for v in shape.open]
         none = np.zeros(0)
         fed = {v: Fed(none, with_gaps(model.sizes[v])) for v in self.columns}
-        self._run = runner.circuit.one_at_a_time(runner.inputs(fed, none))
+        self._run = runner.circuit.one_at_a_time(
+            runner.inputs(fed, none), self.plan.may_underflow(floats)
+        )
 
     def value(self, evidence: Mapping[int, Any]) -> Any:
         """The answer, or None if the case is not one that this can vouch for."""
         if not self._allowed.issuperset(evidence):
             return None
         codes = list(map(evidence.get, self.columns, self._gaps))
-        if set(map(type, codes)) - {int}:
+        if not _WHOLE.issuperset(map(type, codes)):
             return None
         try:
             shares = self._run(codes)
@@ -51,13 +56,14 @@ class Habit:
     def __init__(self, model: Network | JointTable, question: Question, floats: Floats) -> None:
         self.model, self.question, self.floats = model, question, floats
         self.program: Program | None = None
-        self._ever, self._always = frozenset[int](), frozenset(range(len(model.variables)))
+        self._ever, self._always = frozenset[int](), frozenset[int]()
         self._spent, self._calls, self._patience = 0.0, 0, FIRST_PATIENCE
 
     def missed(self, evidence: Mapping[int, Any], plans: Sequence[Contraction]) -> None:
         """Count a case that was left to these dense plans."""
         time = sum(map(dense_time, plans))
-        self._ever, self._always = self._ever.union(evidence), self._always.intersection(evidence)
+        self._ever = self._ever.union(evidence)
+        self._always = (self._always if self._calls else self._ever).intersection(evidence)
         self._spent, self._calls = self._spent + time, self._calls + 1
         if self._spent > self._patience + start_up():
             self._patience = 2 * self._spent  # whatever comes of it, planning is not free
@@ -72,7 +78,7 @@ class Habit:
         choice = Choice(self.model, shape, situation, self.floats)
         if runner := choice.circuit_after(self._spent):
             if runner.circuit.terms * SINGLE_TERM_TIME < self._spent / self._calls:
-                self.program = Program(self.model, shape, runner)
+                self.program = Program(self.model, shape, runner, self.floats)
             self._patience *= 4
         elif choice.tried:
             self._patience *= 100

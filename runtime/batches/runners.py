@@ -2,22 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from uncertc.runtime.batches.columns import Fed
 from uncertc.runtime.batches.plan import BatchPlan
-from uncertc.runtime.plan.arithmetic import Floats
+from uncertc.runtime.plan.arithmetic import Floats, narrow
 from uncertc.runtime.plan.contraction import Contraction
-from uncertc.runtime.plan.lanes import Lanes
+from uncertc.runtime.plan.lanes import Lanes, WideLanes
 from uncertc.runtime.tables import Array, joint_state
-
-if TYPE_CHECKING:
-    pass
 
 LANE_CELLS = 1 << 21  # the numbers that a dense batch holds at once
 MOST_LANES = 1 << 14
+WIDE_ROOM = 8  # what a wide number takes with its temporaries, in doubles
 CACHED_LANES = 4096  # a plan with room for so many moves its cells in long runs, which is cheaper
 
 # Nanoseconds, as measured. Only their ratios matter.
@@ -56,17 +54,8 @@ class ByLanes:
     def job(self, columns: Mapping[int, Fed], moving: Array, size: int) -> Job:
         count = min(self.most, 1 << (size - 1).bit_length())
         lanes = self._lanes.setdefault(count, Lanes(self._floats, count))
-        plan, groups = self.plan, self.plan.plan.groups
-        tables = [table.T.copy() for table in plan.tables(columns)]
+        groups, run = self.plan.plan.groups, self._weigher(columns, lanes)
         spans = list(zip(groups.starts.tolist(), groups.sizes.tolist(), strict=True))
-
-        def run(cases: slice | Array) -> Array:
-            states = {v: column.codes[cases] for v, column in columns.items()}
-            supplied = [
-                lanes.packed(table.take(joint_state(by, states, plan.sizes), 1)).reshape(shape)
-                for (by, _, shape), table in zip(plan.feeds, tables, strict=True)
-            ]
-            return lanes.unpacked(plan.plan.run(lanes, plan.states, supplied).ravel())
 
         def fill(shares: Array, start: int, stop: int) -> None:
             faults: list[str] = []
@@ -83,6 +72,39 @@ class ByLanes:
                 raise FloatingPointError
 
         return Job(fill, lanes.count)
+
+    def redo(self, columns: Mapping[int, Fed], cases: Array, shares: Array) -> Array:
+        """Fill in these cases free of underflow. Returns the power of 2 that each total lacks."""
+        groups, count = self.plan.plan.groups, min(max(1, self.most // WIDE_ROOM), len(cases))
+        run, exponents = self._weigher(columns, WideLanes(self._floats, count)), []
+        for first in range(0, len(cases), count):
+            own = cases[first : first + count]
+            with np.errstate(all="ignore"):
+                weights = run(np.resize(own, count))[:, : len(own)]
+                units = np.maximum.reduceat(weights["exponent"], groups.starts)
+                scaled = narrow(weights, units.repeat(groups.sizes, axis=0))
+                totals = np.add.reduceat(scaled, groups.starts)
+                shares[:-1, own] = scaled / totals.repeat(groups.sizes, axis=0)
+            shares[-1, own] = totals[0]
+            exponents.append(units[0])
+        return np.concatenate(exponents)
+
+    def _weigher(
+        self, columns: Mapping[int, Fed], lanes: Lanes
+    ) -> Callable[[slice | Array], Array]:
+        """A function from as many cases as there are lanes to a column of weights for each."""
+        plan = self.plan
+        tables = [table.T.copy() for table in plan.tables(columns)]
+
+        def run(cases: slice | Array) -> Array:
+            states = {v: column.codes[cases] for v, column in columns.items()}
+            supplied = [
+                lanes.packed(table.take(joint_state(by, states, plan.sizes), 1)).reshape(shape)
+                for (by, _, shape), table in zip(plan.feeds, tables, strict=True)
+            ]
+            return lanes.unpacked(plan.plan.run(lanes, plan.states, supplied).ravel())
+
+        return run
 
 
 class ByCircuit:

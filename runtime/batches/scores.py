@@ -1,5 +1,6 @@
 """A network's or joint table's answers for a batch of cases."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -69,10 +70,18 @@ class Scorer:
                 columns[v] = columns[v]._replace(values=with_gaps(model.sizes[v]))
         moving = np.array([sweep.column(number) for number in runner.plan.moving]).T
         shares, doubtful = _run(runner, runner.job(columns, moving, size), size, settings.threads)
+        exponents = np.zeros(size)
+        if doubtful.any() and not (runner.plan.winners or runner.plan.moving):
+            exponents[doubtful] = choice.dense.redo(columns, np.flatnonzero(doubtful), shares)
+            doubtful[:] = False
         unsure, totals = sweep.unsure | doubtful, shares[-1]
         if winners := runner.plan.winners:
             value = winners.values(shares, given)
             unsure |= np.isnan(value["p"]) & (totals != 0)
+        elif question.goal == "loglik":
+            logs = (c.logs.take(c.codes) for c in columns.values() if c.logs is not None)
+            with np.errstate(all="ignore"):
+                value = sum(logs, np.log(totals) + exponents * math.log(2))
         else:
             value = self._value(runner.plan, question, shares, columns, sweep)
         impossible = np.flatnonzero((totals == 0) & ~unsure)
@@ -128,10 +137,6 @@ class Scorer:
 
         if question.goal == "probability":
             return shares[0]
-        if question.goal == "loglik":
-            logs = (c.logs.take(c.codes) for c in columns.values() if c.logs is not None)
-            with np.errstate(all="ignore"):
-                return sum(logs, np.log(shares[-1]))
         if question.goal == "distribution":
             cells = with_observed(model, question.targets, plan.states, shares[:-1], np.zeros(size))
             return finished(question.targets[0], named_distribution(model, question.targets, cells))
@@ -159,8 +164,7 @@ def _runner(choice: Choice, cases: Cases, settings: Settings) -> ByCircuit | ByL
     ):
         return circuit
     need = dense.plan.plan.cost.peak_cells * 8 * dense.most * (settings.threads or cores())
-    allowed = settings.memory or (limits.plan_memory() if need > limits.UNCHECKED_BYTES else need)
-    if alone or need > allowed:
+    if alone or limits.exceeded(need, settings.memory):
         raise Unsuited
     return dense
 

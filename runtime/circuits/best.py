@@ -56,7 +56,10 @@ class BestCircuit(Circuit):
 
         checked(blocks)
 
-    def one_at_a_time(self, inputs: Sequence[Array]) -> Callable[[list[Any]], list[float]]:
+    def one_at_a_time(
+        self, inputs: Sequence[Array], may_underflow: bool
+    ) -> Callable[[list[Any]], list[float]]:
+        """The trace notices underflow for itself."""
         run, back, shape = partial(self._run, *inputs), self._trace, (self.rows, 1)
 
         def one(codes: list[Any]) -> list[float]:

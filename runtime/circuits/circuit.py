@@ -93,14 +93,20 @@ class Circuit:
         """`shares` has room for `stop` to be rounded up to a multiple of the lanes."""
         checked(partial(self._run, *inputs, codes, shares, start, stop, (0,) * self.lanes))
 
-    def one_at_a_time(self, inputs: Sequence[Array]) -> Callable[[list[Any]], list[float]]:
+    def one_at_a_time(
+        self, inputs: Sequence[Array], may_underflow: bool
+    ) -> Callable[[list[Any]], list[float]]:
         """A function from the codes of one case to its shares and its total."""
-        run, shape = partial(self._run, *inputs), (self.rows, 1)
+        run, rows = partial(self._run, *inputs), self.rows
 
         def one(codes: list[Any]) -> list[float]:
-            shares = np.empty(shape)
-            checked(partial(run, np.array(codes, np.int32).reshape(-1, 1), shares, 0, 1, (0,)))
-            found: list[float] = shares.ravel().tolist()
+            shares = np.empty(rows)
+            case = np.array(codes, np.int32).reshape(-1, 1), shares.reshape(-1, 1), 0, 1, (0,)
+            if may_underflow:
+                checked(partial(run, *case))
+            else:
+                run(*case)
+            found: list[float] = shares.tolist()
             return found
 
         return one

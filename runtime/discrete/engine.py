@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 CACHED_PLANS = 64
 DEAR_PLAN, PLANNING_COST = 5e9, 2e5  # in multiply-adds; the second is for each step
+SLOW_BOXED = 10_000_000  # multiply-adds
 
 T = TypeVar("T")
 
@@ -48,7 +49,7 @@ class Engine:
     def __init__(self, model: Network | JointTable) -> None:
         self.model = model
         self._plans: dict[Hashable, Any] = {}
-        self._absences = model.absences.items() if isinstance(model, Network) else ()
+        self._absences = model.absences if isinstance(model, Network) else {}
         self._recorder: Recorder | None = None
         self._means = Means()
 
@@ -68,6 +69,11 @@ class Engine:
             supplied = list(map(arithmetic.lift, likelihoods))
             values = sliced.run(arithmetic, situation.states, supplied, self._means)
             return Weights(values, [*plan.tables, *likelihoods])
+        operations, announce = plan.cost.multiply_adds, self._means.announce
+        if arithmetic.boxed and announce and SLOW_BOXED < operations <= limits.EXACT_OPERATIONS:
+            announce(
+                f"The plan takes {operations:,} multiply-adds of exact numbers: maybe minutes."
+            )
         watch = self._recorder(plan, situation, arithmetic) if self._recorder else None
         return plan.weights(arithmetic, situation.states, likelihoods, watch, self._means.memory)
 
@@ -78,9 +84,8 @@ class Engine:
         if question.goal == "loglik":
             return arithmetic.log(self.total(situation, arithmetic))
         if question.goal == "probability":
-            return self._shares(self.event_plan(question.event, situation), situation, arithmetic)[
-                0
-            ]
+            plan = self.event_plan(question.event, situation)
+            return self._shares(plan, situation, arithmetic)[0]
         values = self.distribution(question.targets, situation, arithmetic)
         return named_distribution(self.model, question.targets, values)
 
@@ -250,7 +255,7 @@ class Engine:
 
     def _cached(self, purpose: Hashable, situation: Situation, build: Callable[[], T]) -> T:
         states = situation.states
-        absent = tuple([v for v, false in self._absences if states.get(v) == false])
+        absent = frozenset(self._absences.items() & states.items())
         key = purpose, frozenset(states), tuple(situation.likelihoods), absent, *situation[2:]
         plan: T | None = self._plans.pop(key, None)
         if plan is None:

@@ -1,19 +1,27 @@
 """Questions that the graph alone answers."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 
 from uncertc.runtime.discrete.model import JointTable, Network
 from uncertc.runtime.discrete.questions import Situation
 
 
-def ancestors(network: Network, variables: Iterable[int], intervened: Collection[int]) -> set[int]:
-    """`variables` and all that lead to them. An intervention cuts a variable from its parents."""
+def ancestors(
+    network: Network,
+    variables: Iterable[int],
+    intervened: Collection[int],
+    known: Container[int] = (),
+) -> set[int]:
+    """`variables` and all that lead to them. An intervention cuts a variable from its parents.
+
+    The search leaves out those that are `known`, and goes no further there.
+    """
     found = set(variables)
     pending = list(found)
     while pending:
         if (v := pending.pop()) not in intervened:
-            new = [p for p in network.distributions[v].parents if p not in found]
+            new = [p for p in network.distributions[v].parents if p not in found and p not in known]
             found.update(new)
             pending += new
     return found
@@ -26,18 +34,19 @@ def relevant(
     if isinstance(model, JointTable):
         return list(range(len(model.variables)))
     found = ancestors(model, [*targets, *situation.mentioned], situation.intervened)
-    return [v for v in model.order if v in found]
+    return sorted(found, key=model.ranks.__getitem__)
 
 
 def lineages(model: Network | JointTable, situation: Situation) -> list[list[int]]:
     """The unobserved variables in groups: a leaf, and its ancestors that no earlier group has."""
     if isinstance(model, JointTable):
         return [[v for v in range(len(model.variables)) if v not in situation.states]]
-    groups, covered = [], set(situation.states)
+    groups, covered = [], set[int]()
     for v in reversed(model.order):
-        if v not in covered:
-            groups.append(sorted(ancestors(model, [v], situation.intervened) - covered))
-            covered.update(groups[-1])
+        if v not in covered and v not in situation.states:
+            found = ancestors(model, [v], situation.intervened, covered)
+            groups.append(sorted(u for u in found if u not in situation.states))
+            covered |= found
     return groups
 
 

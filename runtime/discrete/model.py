@@ -135,6 +135,11 @@ class Network(Discrete):
     order: tuple[int, ...]  # parents before children
 
     @cached_property
+    def ranks(self) -> dict[int, int]:
+        """The place of each variable in `order`."""
+        return {v: rank for rank, v in enumerate(self.order)}
+
+    @cached_property
     def absences(self) -> dict[int, int]:
         """The lowest state of each noisy variable. Seen in it, it ties no causes together."""
         return {

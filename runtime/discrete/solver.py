@@ -25,6 +25,7 @@ from uncertc.runtime.discrete.questions import (
 )
 from uncertc.runtime.discrete.readings import finished, resolved
 from uncertc.runtime.discrete.separation import separated
+from uncertc.runtime.discrete.survey import Survey, is_marginal
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.plan.arithmetic import Arithmetic, Floats, Wide
@@ -56,6 +57,7 @@ class Solver:
         self.engine = Engine(model)
         self._latest: _Arithmetics | None = None
         self._habits: dict[Question, Habit] = {}
+        self._survey: Survey | None = None
         self._calls = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -105,15 +107,16 @@ class Solver:
         return Scorer(self.model)
 
     def _habit(self, question: Question, binding: Binding) -> "Habit | None":
-        """What is known of this question's earlier calls. The first few are not worth noting."""
+        """What is known of this question's earlier calls. Its first is not worth noting."""
         if (habit := self._habits.get(question)) is None:
             self._calls += 1
             if self._calls > UNCOUNTED_CALLS and self._batches(question):
                 from uncertc.runtime.batches.repeats import Habit
 
-                habit = Habit(self.model, question, Floats(binding))
                 kept = list(self._habits.items())[1 - KEPT_HABITS :]
-                self._habits = dict([*kept, (question, habit)])
+                self._habits = dict(
+                    [*kept, (question, Habit(self.model, question, Floats(binding)))]
+                )
         return habit
 
     def _explained(
@@ -173,9 +176,23 @@ class Solver:
             return estimate(self.model, question, situation, settings)
         if question.goal == "best":
             return Result(self._best(engine, question, situation, binding))
-        return Result(
-            self._guarded(binding, situation, lambda a: engine.value(question, situation, a))
-        )
+        if settings.working is None and is_marginal(question):
+            return Result(self._marginal(engine, question, situation, binding))
+        return Result(self._guarded(binding, situation, partial(engine.value, question, situation)))
+
+    def _marginal(
+        self, engine: Engine, question: Question, situation: Situation, binding: Binding
+    ) -> Any:
+        survey = self._survey
+        if not survey or survey.situation != situation or survey.binding.values != binding.values:
+            survey = self._survey = Survey(situation, binding)
+        if (value := survey.value(engine, question)) is None:
+            guarded = partial(self._guarded, binding, situation)
+            value = guarded(partial(engine.value, question, situation))
+            (plan,) = self._plans(engine, question, situation, Floats(binding))
+            every = partial(guarded, partial(engine.marginals, situation))
+            survey.missed(engine, question, plan.cost.steps, every)
+        return value
 
     def cost(self, question: Question, evidence: Evidence, binding: Binding) -> Cost:
         """What the exact method would take, without running it."""

@@ -15,7 +15,7 @@ from uncertc.runtime.discrete.questions import Evidence, Question, Situation
 from uncertc.runtime.discrete.solver import Solver
 from uncertc.runtime.errors import NoAnswerError, UsageError
 from uncertc.runtime.parameters import Binding
-from uncertc.runtime.plan.arithmetic import Product, Wide, narrow
+from uncertc.runtime.plan.arithmetic import Product, Wide, boxed_product, narrow
 from uncertc.runtime.plan.contraction import Contraction
 from uncertc.runtime.plan.plan import Cost
 from uncertc.runtime.tables import Array, Table, objects
@@ -41,7 +41,7 @@ class Rationals:
         return self._lifted[table]
 
     def product(self, left: tuple[int, ...], right: tuple[int, ...]) -> Product:
-        return np.matmul
+        return boxed_product
 
 
 def as_fraction(rational: Any) -> Fraction:

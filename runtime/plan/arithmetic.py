@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from decimal import Context
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -67,6 +68,21 @@ class Arithmetic(Semiring, Protocol):
 
     def ratio(self, part: Any, whole: Any) -> Any: ...
     def log(self, total: Any) -> Any: ...
+
+
+def in_pieces(product: Product, most: int, left: Array, right: Array) -> Array:
+    """`product`, by calls of about `most` multiply-adds, between which Ctrl-C is heard."""
+    shape = (*left.shape[:-1], right.shape[-1])
+    if left.size * shape[-1] <= most or max(shape) == 1:
+        return product(left, right)
+    axis = shape.index(max(shape)) - len(shape)
+    lefts = (left, left) if axis == -1 else np.array_split(left, 2, axis)
+    rights = (right, right) if axis == -2 else np.array_split(right, 2, axis)
+    halves = [in_pieces(product, most, a, b) for a, b in zip(lefts, rights, strict=True)]
+    return np.concatenate(halves, axis)
+
+
+boxed_product: Product = partial(in_pieces, np.matmul, 1 << 14)
 
 
 class _Numeric:
@@ -134,6 +150,7 @@ class Floats(_Numeric):
 WIDE = np.dtype([("mantissa", float), ("exponent", np.int64)])
 _ZERO_EXPONENT = -(1 << 60)
 _SAFE_SPREAD = 1000  # a product of two doubles is exact in range if it is above 2^-1000
+_SPELT_TERMS = 256  # up to here, scaling each term takes less than scaling rows and columns
 
 
 class Wide(_Numeric):
@@ -152,7 +169,7 @@ class Wide(_Numeric):
         return table.spread(cells)
 
     def product(self, left: tuple[int, ...], right: tuple[int, ...]) -> Product:
-        return _wide_product
+        return wide_product
 
     def normalise(self, weights: Weights, groups: Groups) -> list[float]:
         top = np.maximum.reduceat(weights.values["exponent"], groups.starts)
@@ -209,7 +226,19 @@ def narrow(wide: Array, unit: Array | int) -> Array:
     return np.asarray(np.ldexp(wide["mantissa"], shift))
 
 
-def _wide_product(left: Array, right: Array) -> Array:
+def wide_dot(a: Array, b: Array, axis: int) -> Array:
+    """The sum along `axis` of the products of two arrays that broadcast."""
+    terms, exponents = a["mantissa"] * b["mantissa"], a["exponent"] + b["exponent"]
+    if terms.shape[axis] == 1:
+        return widen(terms.squeeze(axis), exponents.squeeze(axis))
+    unit = exponents.max(axis, keepdims=True)
+    scaled = np.ldexp(terms, np.maximum(exponents - unit, -2000).astype(np.int32))
+    return widen(scaled.sum(axis), unit.squeeze(axis))
+
+
+def wide_product(left: Array, right: Array) -> Array:
+    if left.size * right.shape[-1] <= _SPELT_TERMS:
+        return wide_dot(left[..., None], right[..., None, :, :], -2)
     rows = left["exponent"].max(-1, keepdims=True)
     columns = right["exponent"].max(-2, keepdims=True)
     spread = sum(
@@ -220,8 +249,8 @@ def _wide_product(left: Array, right: Array) -> Array:
         return widen(narrow(left, rows) @ narrow(right, columns), rows + columns)
     # One scale for a whole row is not enough, so halve the sum until it is.
     half = left.shape[-1] // 2
-    a = _wide_product(left[..., :half], right[..., :half, :])
-    b = _wide_product(left[..., half:], right[..., half:, :])
+    a = wide_product(left[..., :half], right[..., :half, :])
+    b = wide_product(left[..., half:], right[..., half:, :])
     return wide_sum(a, b)
 
 

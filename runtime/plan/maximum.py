@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from uncertc.runtime.plan.arithmetic import Floats, Product, Semiring, Wide, logarithms
+from uncertc.runtime.plan.arithmetic import Floats, Product, Semiring, Wide, in_pieces, logarithms
 from uncertc.runtime.plan.plan import Plan, Step
 from uncertc.runtime.tables import Array, Table, joint_state, single_states
 
 _FEW_TERMS, _BLOCK_CELLS = 1 << 9, 1 << 15
 _KERNEL_TERMS, _IMPORT_TERMS = 1 << 15, 1 << 28  # in a step that is worth a kernel, or numba too
+_UNBROKEN_TERMS = 1 << 30
 
 # Logarithms this close, relative to their size, differ by rounding alone and count as a tie.
 TIE_TOLERANCE = 1e-14
@@ -56,7 +57,7 @@ class Maxima:
         if not self.boxed and a.size * b.shape[-1] >= least:
             from uncertc.runtime.plan.kernel import max_plus
 
-            return max_plus(a, b)
+            return in_pieces(max_plus, _UNBROKEN_TERMS, a, b)
         shape = (*a.shape[:-1], b.shape[-1])
         order = sorted(range(len(shape)), key=shape.__getitem__)
         rows, columns = (

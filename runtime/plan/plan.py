@@ -74,7 +74,7 @@ class Plan:
         leaves = [frozenset(scope) for scope in (*scopes, *self.padding)]
         tree = find_tree(leaves, sizes, frozenset(keep), prices)
         if tree is None:
-            message = "The best exact plan found needs more than 10^21 bytes of memory."
+            message = "The best exact plan found has a table of more than 10^21 cells."
             raise NoAnswerError.of("too-large", f"{message} {WHAT_TO_TRY}")
         self.leaves, self.root = len(leaves), tree.root
         self._lay_out(tree, keep)

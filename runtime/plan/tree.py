@@ -27,9 +27,10 @@ class Prices(NamedTuple):
 DENSE = Prices(cell=2.0, matrix=25.0, operation=0.12, passes=30)
 
 SEARCH_CEILING = 4e9
-BEYOND_SEARCH = 4e15  # no amount of search makes a plan this dear fit
-ATTEMPT_COST_PER_LEAF, ROTATION_COST = 60_000, 6_000
+BEYOND_SEARCH = 2e14  # over two days; what search saves of that, slicing would take back
+ATTEMPT_COST_PER_LEAF, ATTEMPT_COST_PER_PAIR, ROTATION_COST = 60_000, 1_000, 6_000
 _PARTNERS = 6
+_NARROW = 20  # variables in a scope; with more, a rotation costs more and fewer are made
 
 
 class Tree:
@@ -85,6 +86,8 @@ def find_tree(
     while attempt == 0 or (attempt + 1) * attempt_cost < _budget(cost, prices) / 2:
         if order := elimination_order(leaves, sizes, keep, attempt + 1000 * prices.seed):
             consider(order.variables)
+            pairs = sum(math.log2(cells) ** 2 for cells in order.cliques)  # about, in all cliques
+            attempt_cost = max(attempt_cost, int(ATTEMPT_COST_PER_PAIR * pairs))
         if attempt == 1 and best is not None:
             # Grids and unrolled time are best swept in their own order, which min-fill misses.
             consider(list(dict.fromkeys(v for scope in leaves for v in sorted(scope - keep))))
@@ -142,6 +145,7 @@ def anneal(tree: Tree, rotations: int) -> None:
     """Simulated annealing over the rotations (a b) c -> (a c) b (Kalachev et al., 2021)."""
     if rotations < 200:
         return
+    rotations = rotations * _NARROW // max(_NARROW, *map(len, tree.scopes))
     scopes, children, costs = tree.scopes, tree.children, tree.costs()
     parents = {child: node for node, pair in children.items() for child in pair}
     rng = random.Random(tree.prices.seed)

@@ -1,0 +1,65 @@
+"""Posteriors of many variables in one situation, which one pass for `P(*)` gives for less."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from uncertc.runtime.discrete.engine import Engine
+from uncertc.runtime.discrete.factors import Factors
+from uncertc.runtime.discrete.questions import Question, Situation
+from uncertc.runtime.errors import NoAnswerError
+from uncertc.runtime.parameters import Binding
+from uncertc.runtime.plan.order import elimination_order
+
+LEAST_STEPS = 2_000  # fewer are planned before anyone would notice
+CELLS_PER_STEP = (
+    300  # of a pass, which take as long, with their share of search, as planning a step
+)
+
+
+def is_marginal(question: Question) -> bool:
+    """Whether it asks for a part of `P(*)`."""
+    if question.goal == "probability":
+        return question.event.op == "is"
+    return question.goal == "distribution" and len(question.targets) == 1
+
+
+class Survey:
+    """The steps planned for different marginals, and all of them once those would have paid."""
+
+    def __init__(self, situation: Situation, binding: Binding) -> None:
+        self.situation, self.binding = situation, binding
+        self._asked: set[Question] = set()
+        self._steps, self._patience = 0, LEAST_STEPS
+        self._marginals: dict[str, dict[str, float]] = {}
+
+    def value(self, engine: Engine, question: Question) -> Any:
+        """None until the pass has been made."""
+        if not self._marginals:
+            return None
+        variables, event = engine.model.variables, question.event
+        if question.goal == "distribution":
+            return dict(self._marginals[variables[question.targets[0]].name])
+        name, states = variables[event.variable][:2]
+        return self._marginals[name][states[event.state]]
+
+    def missed(
+        self, engine: Engine, question: Question, steps: int, marginals: Callable[[], Any]
+    ) -> None:
+        if question in self._asked:  # its plan was at hand
+            return
+        self._asked.add(question)
+        self._steps += steps
+        if self._steps > max(self._patience, 2 * len(engine.model.sizes)):
+            self._patience = 4 * self._steps
+            if self._is_cheap(engine):
+                with suppress(NoAnswerError):
+                    self._marginals = marginals()
+
+    def _is_cheap(self, engine: Engine) -> bool:
+        """Single posteriors leave out most of a network, and the whole may be far harder."""
+        model, observed = engine.model, self.situation.states
+        factors = Factors.of(model, range(len(model.sizes)), self.situation)
+        scopes = ([v for v in factor.scope if v not in observed] for factor in factors.items)
+        order = elimination_order(scopes, factors.sizes, ())
+        return order is not None and sum(order.cliques) < CELLS_PER_STEP * self._steps
