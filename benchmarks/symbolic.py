@@ -10,7 +10,7 @@ from sympy.core.cache import clear_cache
 
 import uncertc
 from benchmarks.common import cases, header, network_file, row, timed
-from uncertc.runtime.discrete.engine import Engine, weights
+from uncertc.runtime.discrete.engine import Engine
 from uncertc.runtime.discrete.questions import Situation
 from uncertc.runtime.formulas import evaluate
 from uncertc.runtime.tables import objects
@@ -71,9 +71,10 @@ def by_sympy(source, evidence):
     names, variables = model.runtime.names, model.variables
     states = {names.index(name): variables[name].states.index(s) for name, s in evidence.items()}
     situation = Situation(states, {}, (), frozenset())
-    plan = Engine(model.runtime).table_plan([names.index(TARGET)], situation)
+    engine = Engine(model.runtime)
+    plan = engine.table_plan([names.index(TARGET)], situation)
     clear_cache()
-    seconds, (parts, _) = timed(weights, plan, situation, ExpandedSympy(model))
+    seconds, (parts, _) = timed(engine.weights, plan, situation, ExpandedSympy(model))
     point = {p.symbol: sympy.Float(float(p.value), 30) for p in model.parameters.values()}
     values = [part.xreplace(point) for part in parts]
     return seconds, float(values[0] / sum(values))

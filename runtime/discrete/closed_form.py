@@ -22,7 +22,7 @@ from uncertc.runtime.symbolic.algebra import Algebra, Condition
 from uncertc.runtime.symbolic.definitions import EXPANDED_TERMS
 from uncertc.runtime.symbolic.nested import Nested
 from uncertc.runtime.symbolic.pieces import Piece, piecewise
-from uncertc.runtime.symbolic.polynomials import Polynomials, TooManyTerms
+from uncertc.runtime.symbolic.polynomials import Polynomials, TooManyTerms, Work
 from uncertc.runtime.symbolic.rivals import Contest
 from uncertc.runtime.tables import Array, Table, objects
 
@@ -107,8 +107,10 @@ def _best(engine: Engine, targets: Sequence[int], situation: Situation, algebra:
     value: dict[str, Any] = {"states": named_states(engine.model, targets, states)}
     chosen = situation.fixing(dict(zip(targets, states, strict=True)))
 
+    work = Work()  # of all the pieces together
+
     def piece(algebra: Algebra, favourite: Situation | None = None) -> Piece:
-        arithmetic = Polynomials(algebra, limits.COMPARED_TERMS)
+        arithmetic = Polynomials(algebra, limits.COMPARED_TERMS, work)
         whole = engine.weights(engine.total_plan(situation), situation, arithmetic)
         total = arithmetic.scaled(whole.values[0], whole.tables)
         if not algebra.at(total):

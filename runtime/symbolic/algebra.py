@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import cmp_to_key
+from itertools import compress
 from typing import Any, NamedTuple
 
 import sympy
@@ -15,7 +17,6 @@ from uncertc.runtime.formulas import (
     Number,
     brief,
     evaluate,
-    parts,
     rational_power,
 )
 from uncertc.runtime.parameters import Binding
@@ -58,9 +59,7 @@ class Algebra:
         self.binding, self.free, self.extra = binding, tuple(free), tuple(extra)
         formulas = [*map(binding.definition, binding.parameters), *self.extra]
         formulas += [bound.formula for bound in binding.bounds]
-        powers = {
-            part for formula in formulas for part in parts(formula) if part.op in ("power", "exp")
-        }
+        powers = _powers_in(formulas)
         self.ring = fmpq_mpoly_ctx.get(("x", len(free) + len(powers) + spare), "lex")
         self.atoms: list[Any] = [sympy.Symbol(name) for name in free]
         self.point = [rational(binding.values[name]) for name in free] + [fmpq(0)] * (
@@ -212,11 +211,11 @@ class Algebra:
         if isinstance(value, fmpq | int):
             return number(fmpq(value))
         value = self.ratio(value)
+        if value.denominator.is_one() and value.numerator.total_degree() < 2:
+            return self.expanded(value.numerator)  # sympy would multiply its one factor out again
         (top, above), (bottom, below) = map(self._factors, (value.numerator, value.denominator))
-        factors = [self.expanded(p) ** k for p, k in above] + [
-            self.expanded(p) ** -k for p, k in below
-        ]
-        return sympy.Mul(number(top / bottom), *factors)
+        factors = [*above, *((poly, -k) for poly, k in below)]
+        return sympy.Mul(number(top / bottom), *(self.expanded(p) ** k for p, k in factors))
 
     def relation(self, condition: Condition) -> Any:
         """As a sympy relation, with a constant on the right where it is linear in one atom."""
@@ -239,13 +238,14 @@ class Algebra:
     def expanded(self, poly: Poly) -> Any:
         if not isinstance(poly, fmpq_mpoly):
             return number(poly)
-        terms = (
-            sympy.Mul(
-                number(c), *(a**k for a, k in zip(self.atoms, map(int, powers), strict=False) if k)
-            )
-            for powers, c in poly.terms()
-        )
-        return sympy.Add(*terms)
+        # Distinct monomials in symbols have nothing to combine, and looking for it is slow.
+        join = _assembled if len(self.atoms) == len(self.free) else _evaluated
+        terms = []
+        for powers, coefficient in poly.terms():
+            used = compress(zip(self.atoms, powers, strict=False), powers)
+            factors = [atom if k == 1 else atom ** int(k) for atom, k in used]
+            terms.append(join(sympy.Mul, [number(coefficient), *factors]))
+        return join(sympy.Add, terms)
 
     def _factors(self, poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
         if poly.is_constant():
@@ -261,12 +261,34 @@ class Algebra:
         return scale, scaled
 
 
+def _powers_in(numbers: list[Number]) -> set[Formula]:
+    """With the exponentials. Every call looks through the whole model, so this is a bare loop."""
+    powers, pending = set(), numbers.copy()
+    for part in pending:
+        if type(part) is Formula:
+            pending += part.args
+            if part.op in ("power", "exp"):
+                powers.add(part)
+    return powers
+
+
+def _evaluated(operation: Any, args: list[Any]) -> Any:
+    return operation(*args)
+
+
+def _assembled(operation: Any, args: list[Any]) -> Any:
+    """What `operation(*args)` gives if no two of them combine: a number first, the rest sorted."""
+    numbers = [arg for arg in args if arg.is_Number and arg is not operation.identity]
+    others = sorted((arg for arg in args if not arg.is_Number), key=cmp_to_key(sympy.Basic.compare))
+    return operation(*numbers, *others, evaluate=False)
+
+
 def _generators(*polys: Poly) -> set[int]:
     return {i for poly in polys for i, degree in enumerate(poly.degrees()) if degree > 0}
 
 
 def rational(value: Fraction) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
+    return fmpq(*value.as_integer_ratio())
 
 
 def fraction(value: fmpq) -> Fraction:

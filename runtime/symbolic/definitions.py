@@ -13,6 +13,16 @@ EXPANDED_TERMS = 128
 UNNAMED_NODES = 120
 
 
+def require_few_names(count: int) -> None:
+    if count > limits.NAMED_SUBEXPRESSIONS:
+        raise too_long(f"{limits.NAMED_SUBEXPRESSIONS:,} named subexpressions")
+
+
+def too_long(limit: str) -> NoAnswerError:
+    advice = "Ask about fewer variables, free fewer parameters, or use --method exact."
+    return NoAnswerError.of("too-large", f"The symbolic answer needs more than {limit}. {advice}")
+
+
 class Definitions:
     def __init__(self, taken: Collection[str]) -> None:
         """The names are t1, t2 and so on, unless one of `taken` looks like that."""
@@ -25,12 +35,7 @@ class Definitions:
         if expression.is_Atom:
             return expression
         if expression not in self._names:
-            if len(self._names) >= limits.NAMED_SUBEXPRESSIONS:
-                message = (
-                    f"The symbolic answer needs more than {limits.NAMED_SUBEXPRESSIONS:,} named "
-                    "subexpressions. Ask about fewer variables, or free fewer parameters."
-                )
-                raise NoAnswerError.of("too-large", message)
+            require_few_names(len(self._names) + 1)
             self._names[expression] = sympy.Symbol(f"{self._prefix}{len(self._names) + 1}")
         return self._names[expression]
 

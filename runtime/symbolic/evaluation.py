@@ -1,6 +1,7 @@
 """Symbolic answers as numbers: at one point, or as a function over numpy arrays."""
 
 import math
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
@@ -36,14 +37,11 @@ def at_values(value: Any, definitions: Definitions, values: Mapping[str, Fractio
     known = {sympy.Symbol(n): sympy.Rational(v.numerator, v.denominator) for n, v in values.items()}
 
     def evaluated(expression: Any) -> Any:
-        if integrals := expression.atoms(sympy.Integral):
+        special = expression.atoms(sympy.Integral, sympy.Pow)
+        if integrals := [part for part in special if not part.is_Pow]:
             areas = {integral: _area(integral, known) for integral in integrals}
-            expression = expression.xreplace(areas)
-        long = (
-            p
-            for p in expression.atoms(sympy.Pow)
-            if not p.exp.is_Integer or abs(p.exp) > _LONG_POWER
-        )
+            return evaluated(expression.xreplace(areas))
+        long = (p for p in special if not p.exp.is_Integer or abs(p.exp) > _LONG_POWER)
         rounded = {p: _put(p.base, known).evalf(_DIGITS) ** _put(p.exp, known) for p in long}
         return _put(expression, known | rounded if rounded else known).evalf(_DIGITS)
 
@@ -60,7 +58,12 @@ def at_values(value: Any, definitions: Definitions, values: Mapping[str, Fractio
 
 def _put(expression: Any, known: Mapping[Any, Any]) -> Any:
     """`xreplace`, but only in the cases that hold: the others may have no value."""
-    if expression in known or not expression.has(sympy.Piecewise):
+    if (expression.is_Add or expression.is_Mul) and expression not in known:
+        args = [_put(arg, known) for arg in expression.args]
+        if all(arg.is_Number for arg in args):  # far quicker than through sympy's constructors
+            return reduce(operator.add if expression.is_Add else operator.mul, args)
+        return expression.func(*args)
+    if expression.is_Atom or expression in known or not expression.has(sympy.Piecewise):
         return expression.xreplace(known)
     if isinstance(expression, sympy.Piecewise):
         holding = (case for case, where in expression.args if _put(where, known) is sympy.true)

@@ -2,26 +2,26 @@
 
 from typing import Any
 
-import numpy as np
 import sympy
 from flint import fmpq, fmpq_mpoly
 
-from uncertc.runtime.plan.arithmetic import Groups, Product, Weights
+from uncertc.runtime.plan.arithmetic import Groups, Weights
 from uncertc.runtime.symbolic.algebra import Algebra, number
-from uncertc.runtime.symbolic.definitions import Definitions
+from uncertc.runtime.symbolic.definitions import Definitions, require_few_names, too_long
 from uncertc.runtime.symbolic.polynomials import Polynomials
 from uncertc.runtime.tables import Array, objects
 
+NAMED_TERMS = 1_000_000  # for limits.py: in all the named subexpressions of an answer
 UNNAMED_TERMS = 4
 
 
 class _Sum:
     """A sum of products of two operands, which is never multiplied out."""
 
-    __slots__ = ("terms",)
+    __slots__ = ("counted", "terms")
 
     def __init__(self, terms: list[tuple[Any, Any]]) -> None:
-        self.terms = terms
+        self.terms, self.counted = terms, False
 
 
 class Nested(Polynomials):
@@ -31,9 +31,26 @@ class Nested(Polynomials):
         super().__init__(algebra, UNNAMED_TERMS)
         self.definitions = Definitions(algebra.binding.parameters)
         self._written: dict[int, tuple[Any, Any]] = {}  # by identity, with the object kept alive
+        self._sums = self._terms = 0
 
-    def product(self, left: tuple[int, ...], right: tuple[int, ...]) -> Product:
-        return _product
+    def _product(self, left: Array, right: Array) -> Array:
+        if all(type(x) is fmpq for side in (left, right) for x in side.flat):
+            return super()._product(left, right)
+        rows, columns = (side.reshape(-1, *side.shape[-2:]).tolist() for side in (left, right.mT))
+        pairs = zip(rows, columns, strict=True)
+        sums = [self._counted(_dot(row, column)) for a, b in pairs for row in a for column in b]
+        self.work.add(sums[0], len(sums) * left.shape[-1])
+        return objects(sums).reshape(*left.shape[:-1], right.shape[-1])
+
+    def _counted(self, value: Any) -> Any:
+        """Sympy takes far longer to write a sum than this to make it, so refusals come here."""
+        if type(value) is _Sum and not value.counted:
+            value.counted = True
+            self._sums, self._terms = self._sums + 1, self._terms + len(value.terms)
+            require_few_names(self._sums)
+            if self._terms > NAMED_TERMS:
+                raise too_long(f"{NAMED_TERMS:,} terms in its named subexpressions")
+        return value
 
     def normalise(self, weights: Weights, groups: Groups) -> list[Any]:
         parts = weights.values[: groups.sizes[0]]
@@ -67,16 +84,6 @@ class Nested(Polynomials):
                 expression = sympy.Add(*(a * b for a, b in factors))
             written[id(value)] = self.definitions.name(expression), value
         return written[id(root)][0]
-
-
-def _product(left: Array, right: Array) -> Array:
-    if all(type(x) is fmpq for side in (left, right) for x in side.flat):
-        return np.asarray(left @ right)
-    rows, columns = (side.reshape(-1, *side.shape[-2:]).tolist() for side in (left, right.mT))
-    sums = [
-        _dot(row, column) for a, b in zip(rows, columns, strict=True) for row in a for column in b
-    ]
-    return objects(sums).reshape(*left.shape[:-1], right.shape[-1])
 
 
 def _dot(row: Any, column: Any) -> Any:

@@ -65,11 +65,9 @@ def _sweep(algebra: Algebra, solve: Callable[[Algebra], Piece]) -> list[_Stretch
         a, b = gaps.pop()
         x = Real(between(a.near, b.near))
         piece = _piece_at(algebra, solve, x.near, stay_free=True)
-        ends, excluded = _ends(piece.conditions, roots) if piece else ({x}, frozenset())
-        below = max((end for end in ends if a < end <= x), default=a)
-        above = min((end for end in ends if x <= end < b), default=b)
+        below, above, excluded = _reach(piece.conditions, roots, a, x, b) if piece else (x, x, ())
         if piece and below != above:
-            stretches.append(_Stretch(below, above, piece.values, excluded))
+            stretches.append(_Stretch(below, above, piece.values, frozenset(excluded)))
         points |= {below, above}
         gaps += [gap for gap in ((a, below), (above, b)) if gap[0] != gap[1]]
     beside = {x: [stretch for stretch in stretches if x in stretch[:2]] for x in points}
@@ -131,16 +129,23 @@ def _piece_at(
     return Piece(piece.values, piece.conditions + [Condition(m, ">=") for m in margins])
 
 
-def _ends(conditions: list[Condition], roots: Roots) -> tuple[set[Real], frozenset[Real]]:
-    """The points at which a condition could change, and those of them at which one fails."""
-    ends, excluded = set[Real](), set[Real]()
-    for value, relation in conditions:
+def _reach(
+    conditions: list[Condition], roots: Roots, low: Real, x: Real, high: Real
+) -> tuple[Real, Real, set[Real]]:
+    """How far around `x` no condition changes, and points at which one fails.
+
+    Short conditions come first, so that the roots of most long ones need not be found.
+    """
+    excluded = set[Real]()
+    for value, relation in sorted(conditions, key=lambda condition: condition.value.terms):
         zeros, poles = (
-            roots.of(in_first_generator(p)) for p in (value.numerator, value.denominator)
+            roots.of(in_first_generator(p), (low, high))
+            for p in (value.numerator, value.denominator)
         )
-        ends.update(zeros, poles)
+        low = max([low, *(end for end in zeros + poles if low < end <= x)])
+        high = min([high, *(end for end in zeros + poles if x <= end < high)])
         excluded.update(poles, zeros if relation in (">", "!=") else ())
-    return ends, frozenset(excluded)
+    return low, high, excluded
 
 
 def between(low: Fraction, high: Fraction) -> Fraction:

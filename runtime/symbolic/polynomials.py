@@ -1,20 +1,38 @@
 """The arithmetic of polynomials, fully expanded."""
 
+from functools import reduce
 from typing import Any
 
-import numpy as np
 import sympy
 from flint import fmpq, fmpq_mpoly
 
-from uncertc.runtime.errors import impossible_evidence
-from uncertc.runtime.plan.arithmetic import Groups, Product, Weights
+from uncertc.runtime.errors import NoAnswerError, impossible_evidence
+from uncertc.runtime.plan.arithmetic import Groups, Product, Weights, boxed_product
 from uncertc.runtime.symbolic.algebra import Algebra, Condition
 from uncertc.runtime.symbolic.ratio import Poly, Ratio
 from uncertc.runtime.tables import Array, Table, objects
 
+LONG_WORK = 400_000_000  # for limits.py: digits, over all multiply-adds that make a long number
+ANSWER_DIGITS = 30_000_000  # for limits.py: in the exact numbers of one answer
+LONG_NUMBER = 1_000  # digits; up to here, the count of multiply-adds says enough about the time
+
 
 class TooManyTerms(Exception):
     """An expanded polynomial has outgrown what its arithmetic allows."""
+
+
+class Work:
+    """Exact numbers gain digits at each step, so a long plan takes the square of its length."""
+
+    def __init__(self) -> None:
+        self._digits = 0
+
+    def add(self, sample: Poly, operations: int) -> None:
+        """Count operations that each made a number about as long as `sample`."""
+        if (length := digits(sample)) > LONG_NUMBER:
+            self._digits += operations * length
+            if self._digits > LONG_WORK:
+                raise _too_many_digits(f"Working this out takes more than {LONG_WORK:,}")
 
 
 class Polynomials:
@@ -26,37 +44,38 @@ class Polynomials:
     cell_bytes, boxed = 200, True
     zero, one = sympy.S.Zero, sympy.S.One
 
-    def __init__(self, algebra: Algebra, most_terms: int) -> None:
-        self.algebra, self.most_terms = algebra, most_terms
+    def __init__(self, algebra: Algebra, most_terms: int, work: Work | None = None) -> None:
+        self.algebra, self.most_terms, self.work = algebra, most_terms, work or Work()
         self.evidence: list[Any] = []  # P(evidence), as each plan has found it
         self._denominators: dict[Table, Poly] = {}
 
     def lift(self, table: Table) -> Array:
         cells = [self.algebra.lift(cell) for cell in table.exact]
-        ratios = {i: cell for i, cell in enumerate(cells) if isinstance(cell, Ratio)}
-        common = self.algebra.ring.constant(1)
-        for cell in ratios.values():
-            common *= cell.denominator / cell.denominator.gcd(common)
-        if not common.is_one():
+        ratios = [cell for cell in cells if type(cell) is Ratio]
+        if denominators := [r.denominator for r in ratios if not r.denominator.is_one()]:
+            common = reduce(lambda a, b: a * (b / b.gcd(a)), denominators)
             self._denominators[table] = common = -common if self.algebra.at(common) < 0 else common
-            cells = [cell if i in ratios else cell * common for i, cell in enumerate(cells)]
-        for i, cell in ratios.items():
-            cells[i] = cell.numerator * (common / cell.denominator)
+            cells = [Ratio(common) * cell for cell in cells]
+        cells = [cell.numerator if type(cell) is Ratio else cell for cell in cells]
         return table.spread(objects(cells))
 
     def product(self, left: tuple[int, ...], right: tuple[int, ...]) -> Product:
-        return self._product if self.algebra.ring.nvars() else np.matmul
+        return self._product
 
     def _product(self, left: Array, right: Array) -> Array:
-        if longest(left) * longest(right) > 16 * self.most_terms:
+        expands = self.algebra.ring.nvars()
+        if expands and longest(left) * longest(right) > 16 * self.most_terms:
             raise TooManyTerms
-        result: Array = left @ right
-        if longest(result) > self.most_terms:
+        result = boxed_product(left, right)
+        if expands and longest(result) > self.most_terms:
             raise TooManyTerms
+        self.work.add(next(filter(None, result.flat), None), result.size * left.shape[-1])
         return result
 
     def normalise(self, weights: Weights, groups: Groups) -> list[Any]:
         whole = self._possible(weights.values[: groups.sizes[0]].sum())
+        if sum(map(digits, weights.values)) > ANSWER_DIGITS:
+            raise _too_many_digits(f"The answer has more than {ANSWER_DIGITS:,}")
         self.evidence.append(self.scaled(whole, weights.tables))
         return [self._quotient(part, whole) for part in weights.values]
 
@@ -99,6 +118,18 @@ class Polynomials:
         if not total:
             raise impossible_evidence()
         return total
+
+
+def digits(value: Any) -> int:
+    """About how many a number has. Each term of a polynomial has one for every exponent too."""
+    if type(value) is fmpq_mpoly and value:
+        return len(value) * (digits(value.leading_coefficient()) + value.context().nvars())
+    return value.height_bits() * 3 // 10 if type(value) is fmpq else 0
+
+
+def _too_many_digits(what: str) -> NoAnswerError:
+    advice = "Ask about fewer variables, free fewer parameters, or use --method exact."
+    return NoAnswerError.of("too-large", f"{what} digits, the limit for exact numbers. {advice}")
 
 
 def longest(array: Array) -> int:

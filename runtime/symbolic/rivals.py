@@ -11,6 +11,7 @@ from uncertc.runtime.symbolic.ratio import Poly, Ratio
 from uncertc.runtime.tables import Array, objects
 
 MOST_RIVALS = 16
+RIVAL_WORK = 4  # operations: it is made, compared, and later has its roots found
 
 
 class Contest:
@@ -38,14 +39,18 @@ class Contest:
         return objects(sets).reshape(array.shape)
 
     def _rivals(self, candidates: Iterable[Poly]) -> Collection[Poly]:
-        by_shape: dict[str, Poly] = {}  # of multiples of one polynomial, only the largest matters
+        shapes: list[Poly] = []  # of multiples of one polynomial, only the largest matters
+        rivals: dict[int, Poly] = {}
         for poly in filter(None, candidates):
             if len(poly) > self.polynomials.most_terms:
                 raise TooManyTerms
+            self.polynomials.work.add(poly, RIVAL_WORK)
             size = abs(poly.leading_coefficient())
-            known: Poly = by_shape.setdefault(shape := str(poly / size), poly)
+            if (shape := poly / size) not in shapes:
+                shapes.append(shape)
+            known = rivals.setdefault(position := shapes.index(shape), poly)
             if size > abs(known.leading_coefficient()):
-                by_shape[shape] = poly
-        if len(by_shape) > MOST_RIVALS:
-            return {"": self.winner(by_shape.values())}.values()
-        return by_shape.values()  # not a sequence, so numpy leaves it whole
+                rivals[position] = poly
+        if len(rivals) > MOST_RIVALS:
+            rivals = {0: self.winner(rivals.values())}
+        return rivals.values()  # not a sequence, so numpy leaves it whole
