@@ -174,10 +174,12 @@ class Firing:
 
     def unsettled(self, output: int, strengths: Callable[[int], Strengths]) -> list[int]:
         """The outputs to work out in turn: those that its Sugeno terms need, and then itself."""
-        system = self.system
-        return system.behind(
-            [output], lambda v: system.named_in(c.clause for c in strengths(v)), self.values
-        )
+
+        def needs(v: int) -> list[int]:
+            is_sugeno = self.system.variables[v].is_sugeno
+            return self.system.named_in(c.clause for c in strengths(v)) if is_sugeno else []
+
+        return self.system.behind([output], needs, self.values)
 
     def weighted(self, strengths: Strengths) -> Weighted:
         scalars = self.scalars
