@@ -97,13 +97,11 @@ class Writer:
         if verdict == "some":
             summary = ["One extension proves ", name, " and another does not."]
         else:
-            rest = (
-                ["There is no other way to apply these defaults, so "]
-                if notes.defaults
-                else ["So "]
-            )
+            rest = "There is no other way to apply these defaults, so " if notes.defaults else "So "
+            if not notes.complete:
+                rest = "There are more, but a search finds none that differs in this, so "
             summary = [
-                *rest,
+                rest,
                 f"{'every' if verdict == 'all' else 'no'} extension proves ",
                 name,
                 ".",

@@ -1,7 +1,7 @@
 """The frozen default theory."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from uncertc.runtime.discrete.model import Variable
@@ -34,13 +34,15 @@ class Question(NamedTuple):
     conditions: tuple[Fact, ...] = ()
 
 
-class Notes(NamedTuple):
+@dataclass
+class Notes:
     """What a search came upon, for a derivation. Defaults are known by their positions."""
 
-    extensions: list[list[int]]  # what each applies, in that order
-    verdicts: list[bool]  # whether each proves the goal
-    defaults: list[int]  # those that bear on the goal, or else that leave no extension
-    elsewhere: list[int]  # what one extension applies of those that do not bear on the goal
+    extensions: list[list[int]] = field(default_factory=list)  # what each applies, in that order
+    verdicts: list[bool] = field(default_factory=list)  # whether each proves the goal
+    defaults: Sequence[int] = ()  # those that bear on the goal, or else that leave no extension
+    elsewhere: Sequence[int] = ()  # what one extension applies of the others
+    complete: bool = True  # whether no further extension goes unlisted
 
 
 Evidence: TypeAlias = Mapping[int, Fact]

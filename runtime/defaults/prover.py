@@ -31,7 +31,8 @@ class Clauses:
             raise KeyboardInterrupt from None
         if found is None:
             message = (
-                f"A proof takes more than the limit of {limits.SAT_CONFLICTS:,} SAT conflicts."
+                f"A proof takes more than the limit of {limits.SAT_CONFLICTS:,} SAT conflicts. "
+                "Settle some of the names by evidence."
             )
             raise NoAnswerError.of("too-large", message)
         return found

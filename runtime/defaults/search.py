@@ -5,8 +5,11 @@ checks each claim. A wrong claim becomes a clause for the first, which rules out
 is wrong for the same reason.
 """
 
+import math
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from uncertc.runtime import limits
@@ -15,7 +18,14 @@ from uncertc.runtime.defaults.prover import Clauses, Prover
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.propositions import Proposition
 
+CHECKED_DEFAULTS = 5_000_000  # candidates times defaults, in one search; for limits.py
+
 WIDEST_RESOLVED = 16
+_NEARBY = 64  # literals that a shortcut looks at before it gives up
+_QUESTIONS = 500  # that one search answers
+_SWEEPS, _BATCH = 2, 512  # turns that a goal gets in a survey, and goals that share a model
+_ATTEMPTS = 8  # at a model where many goals fail
+_KEPT = 4  # extensions, for later questions
 
 
 class _Rule(NamedTuple):
@@ -24,6 +34,10 @@ class _Rule(NamedTuple):
     prerequisite: int
     blockers: tuple[int, int]
     conclusion: int
+
+
+class _TooFarError(Exception):
+    """A patch has outgrown what was allowed for it."""
 
 
 class Search:
@@ -55,6 +69,8 @@ class Search:
         for conclusion in self.concluders:
             self._register(conclusion, conclusion)
         self._define()
+        self._surveyed, self._tries, self._questions = False, 0, 0
+        self._known: list[list[int]] = []
 
     def _register(self, whole: int, owner: int) -> None:
         for part in self.prover.conjuncts(whole):
@@ -89,24 +105,72 @@ class Search:
         self.guesser.prefer([-proved[goal] for rule in self.rules for goal in rule.blockers])
         self.guesser.prefer([proved[rule.prerequisite] for rule in self.rules])
 
+    @property
+    def is_worn(self) -> bool:
+        """Each question leaves clauses behind, which in time cost more than starting again."""
+        return self._questions > _QUESTIONS
+
     def extensions(self) -> Iterator[list[int]]:
         """The defaults that each extension applies, in an order in which it can apply them."""
-        for _ in range(limits.CANDIDATE_EXTENSIONS):
-            if not self.guesser.satisfiable():
-                return
-            guess = self.guesser.model()
-            applied = [i for i, literal in enumerate(self.applied) if literal in guess]
-            if self._check(applied, guess) and (order := self._grounded(applied)) is not None:
-                yield order
-                self.guesser.add([-self.applied[i] for i in applied])  # none holds another
-        message = (
-            f"The search tried the limit of {limits.CANDIDATE_EXTENSIONS:,} candidate extensions."
-        )
-        raise NoAnswerError.of("too-large", message)
+        listing, self._tries = self.guesser.fresh(), 0
+        while (order := self._find(listing)) is not None:
+            yield order
+            self.guesser.add([-listing, *(-self.applied[i] for i in order)])  # none holds another
+
+    def verdicts(self, goal: Proposition) -> Iterator[tuple[list[int], bool]]:
+        """Extensions, and whether each proves `goal`. Any other agrees with one for its reason."""
+        asking, self._tries = self.guesser.fresh(), 0
+        self._questions += 1
+        literal, known = self.prover.literal(goal), self._known.copy()
+        while (order := known.pop() if known else self._find(asking)) is not None:
+            drawn = {self.rules[i].conclusion for i in order}
+            if proved := not self.prover.satisfiable([-literal, *drawn]):
+                unlike = [-self.drawn[c] for c in self.prover.core() if c != -literal]
+            else:
+                unlike = [self.drawn[c] for c in self._support(literal, drawn, self.prover.model())]
+            self.guesser.add([-asking, *unlike])
+            yield order, proved
 
     def proves(self, applied: Sequence[int], goal: Proposition) -> bool:
         conclusions = (self.rules[i].conclusion for i in applied)
         return not self.prover.satisfiable([*conclusions, -self.prover.literal(goal)])
+
+    def _find(self, switch: int) -> list[int] | None:
+        """An extension that also meets the clauses which `switch` turns on."""
+        most = min(limits.CANDIDATE_EXTENSIONS, CHECKED_DEFAULTS // max(len(self.rules), 1))
+        while self.guesser.satisfiable([switch]):
+            self._tries += 1
+            if self._tries > most:
+                message = (
+                    f"The search among {len(self.rules):,} linked defaults tried the limit of "
+                    f"{most:,} candidate extensions. Settle some of their names by evidence."
+                )
+                raise NoAnswerError.of("too-large", message)
+            guess = self.guesser.model()
+            applied = [i for i, literal in enumerate(self.applied) if literal in guess]
+            if self._check(applied, guess) and (order := self._grounded(applied)) is not None:
+                self._known = [*self._known, order][-_KEPT:]
+                return order
+            if not self._surveyed and self._tries > 2:
+                self._survey()
+        return None
+
+    def _survey(self) -> None:
+        """Learns what each goal needs beyond the facts. Wrong guesses teach that one at a time."""
+        self._surveyed = True
+        sorts = zip(*((rule.prerequisite, *rule.blockers) for rule in self.rules), strict=True)
+        goals = list(dict.fromkeys(goal for sort in sorts for goal in sort))
+        for _ in range(_SWEEPS):
+            waiting, goals = goals, []
+            for start in range(0, len(waiting), _BATCH):
+                denials = [-goal for goal in waiting[start : start + _BATCH]]
+                while not self.prover.satisfiable(denials):
+                    denials.remove(clashing := self.prover.core()[0])
+                    goals.append(-clashing)
+                model = self.prover.model()
+                for denial in denials:
+                    with suppress(_TooFarError):
+                        self._learn_support(-denial, self._support(-denial, set(), model, _NEARBY))
 
     def _check(self, applied: Sequence[int], guess: set[int]) -> bool:
         """Whether its claims are right. If not, something has been learnt that excludes it."""
@@ -116,12 +180,11 @@ class Search:
             self.guesser.add([-self.drawn[conclusion] for conclusion in core])
             drawn.difference_update(core)
         proved, open_ = self._claims(guess)
-        models: list[set[int]] = [self.prover.model()]
+        models = [self.prover.model(), *self._denying(open_, drawn)]
         for goal in (*proved, *open_):
-            model = self._countermodel(goal, drawn, models)
+            model = self._countermodel(goal, drawn, models, likely=goal in proved)
             if model is not None and goal in proved:
-                needs = self._support(goal, drawn, model)
-                self.guesser.add([-self.proved[goal], *(self.drawn[c] for c in needs)])
+                self._learn_support(goal, self._support(goal, drawn, model))
             right &= (model is None) == (goal in proved)
         return right
 
@@ -137,23 +200,50 @@ class Search:
                 proved[next(goal for goal in blockers if self.proved[goal] in guess)] = None
         return proved, open_
 
-    def _countermodel(self, goal: int, drawn: set[int], models: list[set[int]]) -> set[int] | None:
+    def _countermodel(
+        self, goal: int, drawn: set[int], models: list[set[int]], likely: bool = False
+    ) -> set[int] | None:
         """A model of `drawn` where `goal` fails. If there is none, the proof is learnt."""
         if any(proof <= drawn for proof in self.proofs[goal]):
             return None
         if (known := next((model for model in models if -goal in model), None)) is not None:
             return known
-        if self.prover.satisfiable([-goal, *drawn]):
+        # Each assumption takes time, so a likely proof is first sought among a few.
+        near = likely and len(drawn) > _NEARBY
+        tried = [drawn.intersection(self._owners_near(goal)), drawn] if near else [drawn]
+        if all(self.prover.satisfiable([-goal, *assumed]) for assumed in tried):
             models[:] = self.prover.model(), *models[:3]
             return models[0]
         self._learn_proof(goal, [literal for literal in self.prover.core() if literal != -goal])
         return None
 
+    def _denying(self, goals: Collection[int], drawn: set[int]) -> list[set[int]]:
+        """A model of `drawn` where most goals fail, if one is soon found. It saves one for each."""
+        denials = {-goal for goal in goals}
+        for _ in range(_ATTEMPTS if len(goals) > _NEARBY else 0):
+            if self.prover.satisfiable([*drawn, *denials]):
+                return [self.prover.model()]
+            denials.difference_update(self.prover.core())
+        return []
+
+    def _owners_near(self, goal: int) -> Iterator[int]:
+        reached = list(islice(self.prover.leaves(-goal), _NEARBY))
+        for leaf in islice(reached, _NEARBY):  # which grows meanwhile
+            for part, owner in self.threats[leaf][:_NEARBY]:
+                yield owner
+                if len(reached) < _NEARBY:
+                    reached += set(islice(self.prover.leaves(part), _NEARBY)).difference(reached)
+
+    def _learn_support(self, goal: int, needs: Iterable[int]) -> None:
+        self.guesser.add([-self.proved[goal], *(self.drawn[c] for c in needs)])
+
     def _learn_proof(self, goal: int, conclusions: Sequence[int]) -> None:
         self.proofs[goal].append(frozenset(conclusions))
         self.guesser.add([self.proved[goal], *(-self.drawn[c] for c in conclusions)])
 
-    def _support(self, goal: int, drawn: set[int], model: set[int]) -> list[int]:
+    def _support(
+        self, goal: int, drawn: set[int], model: set[int], most: float = math.inf
+    ) -> list[int]:
         """Conclusions outside `drawn`, of which any consistent proof of `goal` needs one.
 
         A patch is a part of `model` that makes `goal` fail, and that satisfies every fact and
@@ -170,6 +260,8 @@ class Search:
             for leaf in prover.reasons(pending.pop(), model, cost):
                 if leaf not in patch:
                     patch.add(leaf)
+                    if len(patch) + len(self.threats[leaf]) > most:
+                        raise _TooFarError
                     for part, owner in self.threats[leaf]:
                         if owner == 0 or owner in drawn:
                             pending.append(part)
@@ -184,7 +276,7 @@ class Search:
         while True:
             order += self._follow_known_proofs(waiting, drawn)
             goals = dict.fromkeys(self.rules[i].prerequisite for i in waiting)
-            models: list[set[int]] = []
+            models = self._denying(goals, drawn)
             failing = {goal: self._countermodel(goal, drawn, models) for goal in goals}
             if all(model is not None for model in failing.values()):
                 break

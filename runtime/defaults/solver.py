@@ -1,137 +1,145 @@
 """Answering a question about a default theory. Every method gives the same answer."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice, product
-from typing import Any, NamedTuple
+from typing import Any
 
 from uncertc.runtime import limits
 from uncertc.runtime.answers import Result, Settings, no_errors
 from uncertc.runtime.defaults.model import Evidence, Fact, Notes, Question, Theory
+from uncertc.runtime.defaults.parts import Part, Parts
 from uncertc.runtime.defaults.prover import Prover
 from uncertc.runtime.defaults.search import Search
 from uncertc.runtime.errors import NoAnswerError, first_few
 from uncertc.runtime.parameters import Binding
-from uncertc.runtime.propositions import TRUE, Proposition, conjuncts, variables_in
+from uncertc.runtime.propositions import Proposition
+
+LISTED_CONCLUSIONS = 10_000_000  # in all the extensions of one answer; for limits.py
 
 _NAMED = 6
+_DERIVED = 32  # extensions that a derivation goes through before it seeks only those that differ
 
 
-class _Part(NamedTuple):
-    """Facts and defaults that share no open name with the rest. Extensions are their products."""
+class _Case:
+    """What queries under the same evidence and conditions share. It is for one thread at a time."""
 
-    facts: list[Proposition]
-    defaults: list[int]
+    def __init__(self, model: Theory, given: Sequence[Fact]) -> None:
+        self.given, self.facts = [fact.proposition for fact in given], [*model.facts, *given]
+        require_consistent(self.facts)
+        self.parts = Parts((fact.proposition for fact in self.facts), model.defaults)
+        # The parts that may yet prove to have no extension.
+        self.unchecked = {i: part for i, part in enumerate(self.parts.all) if part.defaults}
+        self.latest: tuple[tuple[int, ...], Part, Search] | None = None
 
 
 class Solver:
     def __init__(self, model: Theory) -> None:
         self.model = model
+        # A call takes the case out, and puts it back only if it ends well.
+        self._idle = deque[_Case](maxlen=1)
+        # From one case to the next, most parts stay the same.
+        self._first = lru_cache(1 << 10)(lambda part: next(self._search(part).extensions(), None))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Solver, (self.model,)
 
     def check(self, binding: Binding) -> None:
         require_consistent(self.model.facts)
 
     def solve(self, question: Question, evidence: Evidence, settings: Settings) -> Result:
-        facts = [*self.model.facts, *evidence.values(), *question.conditions]
-        require_consistent(facts)
-        parts = self._parts([fact.proposition for fact in facts], question.goal or TRUE)
-        notes = None if settings.working is None else Notes([], [], [], [])
+        given, case = [*evidence.values(), *question.conditions], None
+        notes = None if settings.working is None else Notes()
+        with suppress(IndexError):
+            case = None if notes else self._idle.pop()  # a derivation is the same every time
+        if case is None or case.given != [fact.proposition for fact in given]:
+            case = _Case(self.model, given)
         if question.goal is None:
-            value: Any = self._extensions(parts, notes)
+            value: Any = self._extensions(case, notes)
         else:
-            value = self._holds(question.goal, parts, notes)
+            value = self._holds(question.goal, case, notes)
         if notes and settings.working is not None:
             from uncertc.runtime.defaults.derivation import Writer
 
-            settings.working.extend(Writer(self.model, facts).blocks(question.goal, notes, value))
+            writer = Writer(self.model, case.facts)
+            settings.working.extend(writer.blocks(question.goal, notes, value))
+        self._idle.append(case)
         return Result(value, no_errors(value) if settings.method == "sample" else None)
 
-    def _search(self, part: _Part) -> Search:
+    def _search(self, part: Part) -> Search:
         return Search(part.facts, [self.model.defaults[i] for i in part.defaults])
 
-    def _extensions(self, parts: Sequence[_Part], notes: Notes | None) -> list[list[str]]:
+    def _extensions(self, case: _Case, notes: Notes | None) -> list[list[str]]:
         found: list[list[list[int]]] = []
         count = 1
-        for part in parts:
+        for part in (part for part in case.parts.all if part.defaults):
             wanted = limits.EXTENSIONS // count + 1  # past the limit, only whether there is any
             listed = islice(self._search(part).extensions(), wanted)
             found.append([[part.defaults[i] for i in applied] for applied in listed])
             if not (count := min(count * len(found[-1]), limits.EXTENSIONS + 1)):
                 if notes:
-                    notes.defaults.extend(part.defaults)
+                    notes.defaults = part.defaults
                 return []
-        if count > limits.EXTENSIONS:
-            message = f"There are more than the limit of {limits.EXTENSIONS:,} extensions."
-            raise NoAnswerError.of("too-large", f"{message} Ask holds(...), which lists none.")
+        conclusions = sum(sum(map(len, own)) * count // len(own) for own in found)
+        for size, limit, what in (
+            (count, limits.EXTENSIONS, "extensions"),
+            (conclusions, LISTED_CONCLUSIONS, "conclusions in the extensions"),
+        ):
+            if size > limit:
+                message = f"There are more than the limit of {limit:,} {what}."
+                raise NoAnswerError.of("too-large", f"{message} Ask holds(...), which lists none.")
         whole = sorted((list(chain(*choice)) for choice in product(*found)), key=sorted)
         if notes:
-            notes.extensions.extend(whole)
+            notes.extensions = whole
         return [[self.model.defaults[i].text for i in sorted(applied)] for applied in whole]
 
-    def _holds(self, goal: Proposition, parts: Sequence[_Part], notes: Notes | None) -> str:
-        """The first part is that of the goal."""
-        search, verdicts = self._search(parts[0]), set()
-        for applied in search.extensions():
-            verdicts.add(proved := search.proves(applied, goal))
+    def _holds(self, goal: Proposition, case: _Case, notes: Notes | None) -> str:
+        under, goal = case.parts.under(goal), case.parts.opened(goal)
+        if case.latest is None or case.latest[0] != under or case.latest[2].is_worn:
+            case.latest = under, (part := case.parts.joined(under)), self._search(part)
+        _, part, search = case.latest
+        verdicts = set()
+        for applied, proved in _shown(search, goal, notes) if notes else search.verdicts(goal):
+            verdicts.add(proved)
             if notes:
-                notes.extensions.append([parts[0].defaults[i] for i in applied])
+                notes.extensions.append([part.defaults[i] for i in applied])
                 notes.verdicts.append(proved)
             if len(verdicts) == 2:
                 break
         if not verdicts:
-            raise self._no_extension(parts[0])
-        for part in parts[1:]:
-            if (first := next(self._search(part).extensions(), None)) is None:
-                raise self._no_extension(part)
-            if notes:
-                notes.elsewhere.extend(part.defaults[i] for i in first)
+            raise _no_extension(part)
+        for i in under:
+            case.unchecked.pop(i, None)
+        elsewhere: list[int] = []
+        for other in case.unchecked.values():
+            if (first := self._first(other)) is None:
+                raise _no_extension(other)
+            elsewhere += (other.defaults[i] for i in first)
+        case.unchecked.clear()
         if notes:
-            notes.defaults.extend(parts[0].defaults)
+            notes.defaults, notes.elsewhere = part.defaults, elsewhere
         return "some" if len(verdicts) == 2 else "all" if True in verdicts else "none"
 
-    def _no_extension(self, part: _Part) -> NoAnswerError:
-        listed = first_few([str(i + 1) for i in part.defaults], _NAMED)
-        message = (
-            "The theory has no extension, so nothing holds or fails in one. Applying a default "
-            f"always leads to blocking it, among those numbered {listed}."
-        )
-        return NoAnswerError.of("no-extension", message)
 
-    def _parts(self, facts: Sequence[Proposition], goal: Proposition) -> list[_Part]:
-        """A name that a fact settles outright ties nothing together."""
-        split = [part for fact in facts for part in conjuncts(fact)]
-        settled = {v: part for part in split for v in _literal_of(part)}
-        members = [
-            variables_in(goal),
-            *(variables_in(*default[:3]) for default in self.model.defaults),
-            *map(variables_in, split),
-        ]
-        holders: dict[int, list[int]] = {}
-        for i, variables in enumerate(members):
-            for v in variables:
-                holders.setdefault(v, []).append(i)
-        parts, seen, last_default = [], set(), len(self.model.defaults)
-        for first in range(last_default + 1):
-            group, pending, known = [], [first], {}
-            while pending:
-                if (i := pending.pop()) not in seen:
-                    seen.add(i)
-                    group.append(i)
-                    for v in members[i]:
-                        if v in settled:
-                            known[v] = settled[v]
-                        else:
-                            pending += holders.pop(v, ())
-            if group:
-                own = [split[i - last_default - 1] for i in sorted(group) if i > last_default]
-                defaults = sorted(i - 1 for i in group if 0 < i <= last_default)
-                parts.append(_Part([*known.values(), *own], defaults))
-        return parts
+def _shown(search: Search, goal: Proposition, notes: Notes) -> Iterator[tuple[list[int], bool]]:
+    """Every extension if they are few. Otherwise the first ones, and any that differs."""
+    listed = search.extensions()
+    for applied in islice(listed, _DERIVED):
+        yield applied, search.proves(applied, goal)
+    if next(listed, None) is not None:
+        notes.complete = False
+        yield from (found for found in search.verdicts(goal) if found[1] != notes.verdicts[0])
 
 
-def _literal_of(proposition: Proposition) -> Iterator[int]:
-    atom = proposition.args[0] if proposition.op == "not" else proposition
-    if atom.op == "is":
-        yield atom.variable
+def _no_extension(part: Part) -> NoAnswerError:
+    listed = first_few([str(i + 1) for i in part.defaults], _NAMED)
+    message = (
+        "The theory has no extension, so nothing holds or fails in one. Applying a default "
+        f"always leads to blocking it, among those numbered {listed}."
+    )
+    return NoAnswerError.of("no-extension", message)
 
 
 def require_consistent(facts: Sequence[Fact]) -> None:

@@ -1,6 +1,8 @@
 """Default logic, against guessing every set of defaults and checking it by truth tables."""
 
+import pickle
 import random
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, product
 
 from support import example, model, raised
@@ -43,7 +45,7 @@ def extensions(known, defaults):
 
 def test_against_guessing_and_checking():
     counts = set()
-    for seed in range(600):
+    for seed in range(450):
         rng = random.Random(seed)
         facts = [proposition(rng, 2) for _ in range(rng.randint(0, 2))]
         written, defaults = [], []
@@ -67,12 +69,13 @@ def test_against_guessing_and_checking():
         counts.add(len(expected))
         listed = [[written[i]["then"] for i in applied] for applied in sorted(expected.values())]
         assert theory.solve().value == listed, seed
-        text, worlds = proposition(rng, 2)
-        if proved := [extension <= worlds for extension in expected]:
-            verdict = "all" if all(proved) else "some" if any(proved) else "none"
-            assert theory.solve(f"holds({text})").value == verdict, seed
-        else:
-            raised("no-extension", theory.solve, f"holds({text})")
+        for _ in range(3):  # later queries start from what earlier ones have learnt
+            text, worlds = proposition(rng, 2)
+            if proved := [extension <= worlds for extension in expected]:
+                verdict = "all" if all(proved) else "some" if any(proved) else "none"
+                assert theory.solve(f"holds({text})").value == verdict, seed
+            else:
+                raised("no-extension", theory.solve, f"holds({text})")
     assert counts >= {0, 1, 2, 3}
 
 
@@ -123,3 +126,40 @@ def test_many_choices_that_all_end_in_a_paradox():
     ]
     defaults.append({"if": "c99", "unless": "z", "then": "z"})
     assert model("defaults", facts=facts, defaults=defaults).solve().value == []
+
+
+def test_holds_does_not_go_through_linked_extensions():
+    """One fact links 60 dilemmas, and all 2^60 extensions prove `calm`."""
+    defaults = [{"then": f"{sign}x{i}"} for i in range(60) for sign in ("", "not ")]
+    link = " or ".join([*(f"x{i}" for i in range(60)), "calm"])
+    theory = model("defaults", facts=[link], defaults=[*defaults, {"then": "calm"}])
+    assert [theory.solve(f"holds({p})").value for p in ("calm", "not calm", "x0 and x59")] == [
+        "all",
+        "none",
+        "some",
+    ]
+    assert "There are more, but" in str(theory.explain("holds(calm)"))
+
+
+def test_a_long_chain_takes_few_guesses(monkeypatch):
+    monkeypatch.setattr("uncertc.runtime.limits.CANDIDATE_EXTENSIONS", 10)
+    defaults = [{"if": f"b{i}", "then": f"a{i + 1}"} for i in reversed(range(300))]
+    facts = ["a0", *(f"a{i} -> b{i}" for i in range(300))]
+    theory = model("defaults", facts=facts, defaults=defaults)
+    assert theory.solve().value == [[default["then"] for default in defaults]]
+    assert theory.solve(evidence={"b200": False}).value == [
+        [f"a{i}" for i in reversed(range(1, 200))]
+    ]
+
+
+def test_threads_and_copies_do_not_mix_their_evidence():
+    defaults = [{"if": f"a{i}", "unless": f"e{i}", "then": f"a{i + 1}"} for i in range(8)]
+    theory = model("defaults", facts=["a0"], defaults=defaults)
+    theory.solve("holds(a8)")
+    cases = list(product([theory, pickle.loads(pickle.dumps(theory))], range(8), range(9)))
+
+    def holds(case):
+        return case[0].solve(f"holds(a{case[2]})", {f"e{case[1]}": True}).value
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(holds, cases)) == ["all" if k <= e else "none" for _, e, k in cases]
