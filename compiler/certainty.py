@@ -37,6 +37,8 @@ class _Rule(NamedTuple):
     conclusion: Fact
     contribution: Contribution
     node: Node
+    # Sorted by this, rules in any order give the same digits, formulas and draws.
+    content: tuple[str, str]
 
 
 def lower(root: Node, numbers: Numbers, problems: Problems) -> Lowered:
@@ -56,18 +58,13 @@ def lower(root: Node, numbers: Numbers, problems: Problems) -> Lowered:
     language = _Language(variables, rules, len(section.value), whole=not problems.failures)
     with problems:
         by_conclusion: dict[Fact, list[_Rule]] = {}
-        for rule in sorted(rules, key=_content):
+        for rule in sorted(rules, key=lambda rule: (rule.conclusion, rule.content)):
             by_conclusion.setdefault(rule.conclusion, []).append(rule)
         contributions = {f: tuple(r.contribution for r in rs) for f, rs in by_conclusion.items()}
         needs = _steps(by_conclusion, variables)
         model = RuleBase(variables.all(), contributions, needs, threshold, combination)
         return Lowered(language, Solver(model))
     return Lowered(language, None)
-
-
-def _content(rule: _Rule) -> tuple[Fact, str]:
-    """Sorted by this, rules in any order give the same digits, formulas and draws."""
-    return rule.conclusion, repr(rule.contribution[:2])
 
 
 def _vocabulary(
@@ -104,6 +101,7 @@ def _rule(
     cf = numbers.bounded(numbers.number(node["cf"]), node["cf"], "A certainty", ONE, -ONE)
     if problems.failures > before:
         return
+    spelt = repr(premise)
     for part in dict.fromkeys(conjuncts(then) or [then]):
         fact = part.args[0] if part.op == "not" else part
         if fact.op != "is":
@@ -112,7 +110,7 @@ def _rule(
         assert isinstance(node.step, int)
         signed = cf if fact is part else negative(cf)
         contribution = Contribution(premise, signed, node.place(), node.step + 1)
-        yield _Rule(Fact(fact.variable, fact.state), contribution, node)
+        yield _Rule(Fact(fact.variable, fact.state), contribution, node, (spelt, repr(signed)))
 
 
 def _plain(proposition: Proposition, variables: Variables) -> Proposition:
@@ -130,7 +128,7 @@ def _steps(rules: Mapping[Fact, list[_Rule]], variables: Variables) -> dict[Step
     needs: dict[Step, dict[Step, Node]] = {v: {} for v, d in enumerate(declared) if d.truth is None}
     for fact, listed in rules.items():
         needs[fact] = {}
-        for _, (premise, cf, _, _), node in listed:
+        for _, (premise, cf, _, _), node, _ in listed:
             assert premise is not None
             needs[fact].update(dict.fromkeys(steps_read(premise, declared), node))
             if fact.variable in needs and (isinstance(cf, Formula) or cf == 1):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from uncertc.runtime.discrete.model import Variable
@@ -60,18 +61,29 @@ class RuleBase:
     def name(self, fact: Fact) -> str:
         return self.variables[fact.variable].fact_name(fact.state)
 
+    @cached_property
+    def _positions(self) -> dict[Step, int]:
+        return {step: i for i, step in enumerate(self.needs)}
+
+    def read_by(self, propositions: Iterable[Proposition]) -> list[Step]:
+        return [step for p in propositions for step in steps_read(p, self.variables)]
+
     def steps_behind(self, propositions: Iterable[Proposition]) -> list[Step]:
-        pending = [step for p in propositions for step in steps_read(p, self.variables)]
-        found = set()
-        while pending:
-            if (step := pending.pop()) not in found:
-                found.add(step)
-                pending += self.needs.get(step, ())
-        unused = [step for step in found if step not in self.needs]
-        return [*sorted(unused), *(step for step in self.needs if step in found)]
+        found = reached(self.read_by(propositions), self.needs)
+        unused = sorted(step for step in found if step not in self.needs)
+        return [*unused, *sorted(found.difference(unused), key=self._positions.__getitem__)]
 
     def with_all_rules(self, steps: Iterable[Step]) -> list[Step]:
         return [*(step for step in steps if step not in self.needs), *self.needs]
+
+
+def reached(starts: Iterable[Step], links: Mapping[Step, Iterable[Step]]) -> set[Step]:
+    found, pending = set(), list(starts)
+    while pending:
+        if (step := pending.pop()) not in found:
+            found.add(step)
+            pending += links.get(step, ())
+    return found
 
 
 def steps_read(proposition: Proposition, variables: tuple[Variable, ...]) -> Iterator[Step]:

@@ -18,7 +18,7 @@ from uncertc.runtime.scalars import Arrays, Scalar
 RUNS = 100
 _SAME_SIZE, _SMALLER = slice(1, RUNS + 1), slice(RUNS + 1, None)
 UNSEEN_TRIALS = 2  # the mean allowance for an outcome that could have happened, and never did
-MOST_TRIALS = 10**18
+AMPLE_TRIALS, MOST_TRIALS = 10**12, 10**18
 
 
 def estimate(exact: Chaining, question: Question, steps: list[Step], settings: Settings) -> Result:
@@ -30,7 +30,10 @@ def estimate(exact: Chaining, question: Question, steps: list[Step], settings: S
     if not is_precise(value, stderr):
         raise refusal(
             "Independent runs disagree too much, as they do with few samples, along a deep chain, "
-            "or where a premise lies at the threshold."
+            "or where a premise lies at the threshold.",
+            f"Try --samples {AMPLE_TRIALS}, which takes no longer here, or --method exact."
+            if settings.samples < AMPLE_TRIALS
+            else "Use --method exact.",
         )
     sampling = Sampling("forward", int(trials.sizes[0]), settings.seed, guided=False)
     return Result(value, stderr, sampling=sampling if trials.drawn else None)

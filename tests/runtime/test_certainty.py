@@ -10,6 +10,7 @@ from rule_bases import RULES, base, random_base
 from support import at, example, model, points_in_each_piece, raised
 
 import uncertc
+from uncertc.runtime.certainty.chaining import Chaining
 
 
 @pytest.mark.parametrize("seed", range(90))
@@ -196,3 +197,29 @@ def test_letter_case_splits_no_name_unless_the_evidence_does():
         ("Fever", "Flu", 0.5), ("flu", "bed", 0.5), evidence={"fever": 1}
     ).solve().value == {"Flu": 0.5, "bed": 0.25}
     assert base(("e and E", "h", 1), evidence={"e": 0.3, "E": 0.9}).solve("CF(E)").value == 0.9
+
+
+def test_queries_share_one_pass_while_nothing_changes(monkeypatch):
+    combined, combine = [], Chaining.combine
+    monkeypatch.setattr(Chaining, "combine", lambda *a: combined.append(1) or combine(*a))
+    rules = [(f"n{i}", f"n{i + 1}", "p") for i in range(20)]
+    loaded = base(*rules, parameters={"p": 0.5}, evidence={"n0": 1})
+    for evidence, start, p in ((None, 1, 0.5), ({"n0": 0.5}, 0.5, 0.5), ({"n0": 0.5}, 0.5, 0.25)):
+        found = [loaded.solve(f"CF(n{i})", evidence, set={"p": p}).value for i in range(21)]
+        assert found == [start * p**i for i in range(21)]
+    assert len(combined) == 3 * 21
+
+
+def test_hundreds_of_unknown_premises_along_a_chain():
+    loaded = base(*((f"n{i} or u{i}", f"n{i + 1}", 0.5) for i in range(200)), evidence={"u7": 1})
+    for k in (1, 64, 66, 200):
+        expected = {"n0", *(f"u{i}" for i in range(k))} - {"u7"}
+        assert loaded.solve(f"CF(n{k})").unknown == sorted(expected)
+
+
+def test_a_refusal_names_enough_samples():
+    loaded = base(*((f"n{i}", f"n{i + 1}", 0.999) for i in range(200)), evidence={"n0": 1})
+    error = raised("sampler-refused", loaded.solve, "CF(n200)", samples=1000, seed=0)
+    enough = int(str(error).split("--samples ")[1].split(",")[0])
+    answer = loaded.solve("CF(n200)", samples=enough, seed=0)
+    assert abs(answer.value - 0.999**200) < 4 * answer.stderr < 1e-4
