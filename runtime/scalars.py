@@ -5,6 +5,7 @@ for everything else. So the same code runs over decimals, arrays and symbols.
 """
 
 import decimal
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from decimal import Decimal
@@ -29,6 +30,7 @@ _CONTEXT = decimal.Context(DIGITS, decimal.ROUND_HALF_EVEN, decimal.MIN_EMIN, de
 
 # These are slow, and one knot or level is looked at many times in a calculation.
 _exp, _log = lru_cache(64)(_CONTEXT.exp), lru_cache(64)(_CONTEXT.ln)
+_MPMATH_LOCK = threading.Lock()  # mpmath stores a constant's digits and precision in two steps
 
 
 class NoClosedForm(Exception):
@@ -72,11 +74,12 @@ def analytic(name: str, value: Decimal) -> Decimal:
         return (_exp if name == "exp" else _log)(value)
     if name in ("asin", "acos", "acosh", "atanh") and not difference(abs(value), Decimal(1)):
         value = Decimal(1).copy_sign(value)
-    mp = _mpmath()
-    found = getattr(mp, name)(mp.mpf(str(value)))
-    if found.imag or not mp.isfinite(found):
-        raise ArithmeticError(f"{name} has no value there")
-    result = _CONTEXT.create_decimal(mp.nstr(found, DIGITS))
+    with _MPMATH_LOCK:
+        mp = _mpmath()
+        found = getattr(mp, name)(mp.mpf(str(value)))
+        if found.imag or not mp.isfinite(found):
+            raise ArithmeticError(f"{name} has no value there")
+        result = _CONTEXT.create_decimal(mp.nstr(found, DIGITS))
     return Decimal(0) if name in ("sin", "cos") and abs(result) <= abs(value) * _TIE else result
 
 
