@@ -3,6 +3,7 @@
 import random
 import warnings
 from functools import partial, reduce
+from itertools import cycle, islice
 from operator import and_
 
 import pybelief
@@ -44,8 +45,9 @@ def loaded(frame, sources):
 
 
 def best(calls, repeats):
-    """Seconds for the quickest of some calls."""
-    return min(timed(lambda c=c: [c() for _ in range(repeats)])[0] for c in calls) / repeats
+    """Seconds for a call, in the quickest round. None follows itself, so no answer is reused."""
+    rounds = (list(islice(cycle(calls), k * repeats, (k + 1) * repeats)) for k in range(len(calls)))
+    return min(timed(lambda own=own: [call() for call in own])[0] for own in rounds) / repeats
 
 
 def compare(size, count, focal):
@@ -53,11 +55,12 @@ def compare(size, count, focal):
     rng, frame = random.Random(size), [f"h{i}" for i in range(size)]
     repeats, rounds = max(2_000 // focal**2, 1), ROUNDS if size < 100 else 2
     sets = [focal_sets(rng, frame, focal) for _ in range(count)]
-    same = [[masses(rng, own) for _ in range(rounds + 2)] for own in sets]
-    new = [[masses(rng, focal_sets(rng, frame, focal)) for _ in range(rounds + 2)] for _ in sets]
+    readings = 2 * rounds + 2
+    same = [[masses(rng, own) for _ in range(readings)] for own in sets]
+    new = [[masses(rng, focal_sets(rng, frame, focal)) for _ in range(readings)] for _ in sets]
     for name, sources in (("the same", same), ("new", new)):
         model, bits, frozen = loaded(frame, sources)
-        evidence = [{f"s{i}": f"r{k}" for i in range(count)} for k in range(rounds + 2)]
+        evidence = [{f"s{i}": f"r{k}" for i in range(count)} for k in range(readings)]
         found, theirs = model.solve("m(*)", evidence[0]).value, reduce(and_, (m[0] for m in frozen))
         named = reduce(and_, (m[0] for m in bits)).focal_sets()
         assert len(found) == len(theirs) == len(named)
@@ -68,17 +71,28 @@ def compare(size, count, focal):
         for given in evidence:  # as the peers' sources are, each is converted beforehand
             for source, reading in given.items():
                 model.solve("conflict()", {source: reading})
-        model.solve("m(*)", evidence[1])
+        model.solve("Pl(h0)", evidence[1])
         times = repeats if sources is same else 1
-        ours = best([partial(model.solve, "m(*)", given) for given in evidence[2:]], times)
+        ours, unnamed = (  # each has readings of its own, so that new sets are new to both
+            best([partial(model.solve, query, given) for given in evidence[first::2]], times)
+            for query, first in (("m(*)", 2), ("Pl(h0)", 3))
+        )
         calls = [
-            [partial(reduce, and_, said) for said in list(zip(*peer, strict=True))[2:]]
+            [partial(reduce, and_, said) for said in list(zip(*peer, strict=True))[2::2]]
             for peer in (bits, frozen)
         ]
         calls.insert(1, [lambda call=call: call().focal_sets() for call in calls[0][:2]])
         others = [best(own, times) for own in calls]
         ratios = (cell for other in others for cell in (1e3 * other, other / ours))
-        row(f"{size}, {count} of {focal}", name, 1e3 * ours, *ratios, f"{gap:.0e}")
+        row(
+            f"{size}, {count} of {focal}",
+            name,
+            1e3 * ours,
+            *ratios,
+            1e3 * unnamed,
+            others[0] / unnamed,
+            f"{gap:.0e}",
+        )
 
 
 def batch(size, count, focal):
@@ -110,6 +124,8 @@ def run():
         "Ratio",
         "py_dempster_shafer, ms",
         "Ratio",
+        "`Pl(h0)`, ms",
+        "Ratio to pybelief",
         "Largest difference",
     )
     for case in CASES:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uncertc.runtime.answers import Settings, map_numbers
+from uncertc.runtime.belief.bitsets import inhabited
 from uncertc.runtime.belief.combination import RULES, SMALLEST_PRODUCT, conjunctive
 from uncertc.runtime.belief.conflict import HIGH_CONFLICT
 from uncertc.runtime.belief.masses import Masses, Packed, Table, count_of, packed
@@ -102,7 +103,7 @@ def score(model: Beliefs, question: Question, cases: Cases, settings: Settings) 
         if model.combination == "dempster":
             surviving = _surviving(found, columns)
             if rule == "dempster":
-                found = Packed(found.sets, found.values / surviving).where(found.sets.any(axis=1))
+                found = Packed(found.sets, found.values / surviving).where(inhabited(found.sets))
         return map_numbers(lambda x: np.minimum(x, 1), _measured(model, question, found))
 
     scores = in_blocks(answer, cases, settings, held=max(budget.widest, final))
@@ -142,7 +143,7 @@ def _masses(options: _Options, whole: int, columns: Columns) -> tuple[Table, Any
 
 def _surviving(joint: Packed, columns: Columns) -> Any:
     """Under Dempster's rule. `solve` has the words for total and for high conflict."""
-    surviving = joint.values[joint.sets.any(axis=1)].sum(axis=0)
+    surviving = joint.values[inhabited(joint.sets)].sum(axis=0)
     columns.unsure |= ~(surviving > 0)
     columns.unsure[np.flatnonzero((surviving > 0) & (surviving < _ALARMING))[:_WARNED]] = True
     return surviving

@@ -29,6 +29,11 @@ def sizes(sets: Array) -> Array:
     return np.asarray(np.einsum("ij->i", np.bitwise_count(sets), dtype=np.intp))
 
 
+def inhabited(sets: Array) -> Array:
+    """Which are not empty."""
+    return np.asarray(sets[:, 0] != 0 if sets.shape[1] == 1 else sets.any(axis=1))
+
+
 def members(sets: Array, bits: int) -> Array:
     """A row of truth values for each set, with one for each hypothesis."""
     return np.unpackbits(sets.view(np.uint8), axis=1, count=bits, bitorder="little").view(bool)

@@ -70,7 +70,7 @@ def _cost(bits: int, mass: Scalar) -> int:
     if isinstance(mass, float):
         return words_for(bits)
     length: int = mass.height_bits() if hasattr(mass, "height_bits") else 0  # of a fraction
-    return words_for(bits) + OBJECT_WORDS + length // 16
+    return words_for(bits) + OBJECT_WORDS + length // 4
 
 
 class _Settled:

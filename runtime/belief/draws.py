@@ -14,7 +14,7 @@ from uncertc.runtime.answers import (
     numbers_in,
     with_numbers,
 )
-from uncertc.runtime.belief.bitsets import masks_of, members, rows_of, sizes
+from uncertc.runtime.belief.bitsets import grouped, inhabited, masks_of, members, rows_of, sizes
 from uncertc.runtime.belief.conflict import warnings
 from uncertc.runtime.belief.frame import Frame
 from uncertc.runtime.belief.masses import Packed, Table, most_sets, packed
@@ -69,13 +69,20 @@ def _by_key(question: Question, frame: Frame, batches: Iterator[tuple[Array, Arr
     """The shape of the value, and the sums of w f, w² f and w² f² for each of its numbers."""
     moments: Any = 0
     for sets, weights in batches:
+        if len(sets):  # equal sets are measured once
+            order, firsts = grouped(sets)
+            (starts,) = firsts.nonzero()
+            sets, weights = sets.take(order[starts], 0), weights[order]
+            powers = np.add.reduceat(np.array([weights, weights**2]), starts, axis=1)
+        else:
+            powers = np.zeros((2, 0))
 
         def totals(
-            times: Array | None, over: Array | None, w: Array = weights
+            times: Array | None, over: Array | None, w: Array = powers
         ) -> Callable[..., Any]:
             f = (1 if times is None else times) / (1 if over is None else over)
-            parts = np.array([w * f, w * w * f, (w * f) ** 2])
-            return lambda chosen: parts[:, chosen].sum(axis=1)
+            parts = np.array([w[0] * f, w[1] * f, w[1] * f**2])
+            return lambda chosen: np.ascontiguousarray(parts[:, chosen]).sum(axis=1)
 
         sums = measure(question, frame, sets, totals)
         moments = moments + np.array(numbers_in(sums)).T
@@ -119,28 +126,26 @@ class _Draws:
         fallback = common.copy() if self.rule == "yager" else np.zeros_like(common)
         for sets, masses in self.sources:
             chosen = _pick(masses, size, rng)
-            _narrow(common, sets, chosen, whole)
+            (rows,) = inhabited(sets ^ whole).take(chosen).nonzero()
+            common[rows] &= sets.take(chosen[rows], 0)
             if self.rule == "dubois-prade":
                 fallback |= sets.take(chosen, 0)
             elif self.rule in ("pcr6", "average"):  # one source wins, in proportion to its claim
                 claims += (claim := masses.take(chosen) if self.rule == "pcr6" else 1)
                 (won,) = (rng.random(size) * claims < claim).nonzero()
                 fallback[won] = sets.take(chosen[won], 0)
-        agreed = common.any(axis=1) & (self.rule != "average")
+        agreed = inhabited(common) & (self.rule != "average")
         return np.where(
             agreed[:, None], common, fallback
         ), agreed * 1.0 if self.discards else np.ones(size)
 
 
-def _narrow(common: Array, sets: Array, chosen: Array, whole: Array) -> None:
-    """In a large frame, it pays to pass over the draws that chose all of it."""
-    rows = np.flatnonzero((sets != whole).any(axis=1)[chosen]) if whole.size > 1 else slice(None)
-    common[rows] &= sets.take(chosen[rows], 0)
-
-
 def _pick(weights: Array, size: int, rng: np.random.Generator) -> Array:
     ends = np.cumsum(weights)
-    return np.asarray(ends[:-1].searchsorted(rng.random(size) * ends[-1], side="right"))
+    points = rng.random(size) * ends[-1]
+    if len(ends) == 2:  # as most sources have, and far quicker than a search
+        return np.asarray(points >= ends[0], np.intp)
+    return np.asarray(ends[:-1].searchsorted(points, side="right"))
 
 
 class _Guide:
@@ -163,7 +168,10 @@ class _Guide:
         whole = rows_of([self.frame.whole], self.frame.size)
         common = whole.repeat(size, 0)
         for source in self.sources:
-            _narrow(common, source.sets, self._holding(source, held, rng), whole)
+            # Where only the whole frame holds the hypothesis, there is nothing to draw.
+            proper = source.sets[inhabited(source.sets ^ whole)]
+            (rows,) = members(proper, self.frame.size).any(axis=0).take(held).nonzero()
+            common[rows] &= source.sets.take(self._holding(source, held[rows], rng), 0)
         return common, 1 / sizes(common)
 
     def _holding(self, source: Packed, held: Array, rng: np.random.Generator) -> Array:
@@ -177,4 +185,4 @@ class _Guide:
         ends = np.cumsum(np.append(0, masses / np.bincount(hypotheses, masses)[hypotheses]))
         first, last = starts[held], starts[held + 1] - 1
         found = ends.searchsorted(ends[first] + rng.random(len(held)), side="right") - 1
-        return positions[np.minimum(found, last)]
+        return np.asarray(positions[np.minimum(found, last)])

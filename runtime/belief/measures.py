@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from uncertc.runtime.answers import Interval
-from uncertc.runtime.belief.bitsets import holders, rows_of, sizes
+from uncertc.runtime.belief.bitsets import holders, inhabited, rows_of, sizes
 from uncertc.runtime.belief.frame import Frame
 from uncertc.runtime.belief.model import Question
 from uncertc.runtime.tables import Array
@@ -19,18 +19,18 @@ def measure(question: Question, frame: Frame, sets: Array, totals: Totals) -> An
     goal, asked = question
     if asked is None:
         if goal == "conflict":
-            return totals(None, None)(~sets.any(axis=1))
+            return totals(None, None)(~inhabited(sets))
         total = totals(None, sizes(sets))
         return dict(zip(frame.hypotheses, map(total, holders(sets, frame.size)), strict=True))
     inside = sets & (row := rows_of([asked], frame.size))
     if goal == "BetP":
-        return totals(sizes(inside), sizes(sets))(inside.any(axis=1))
+        return totals(sizes(inside), sizes(sets))(inhabited(inside))
     total = totals(None, None)
     match goal:
         case "Bel":
-            return total((inside == sets).all(axis=1))
+            return total(~inhabited(inside ^ sets))
         case "Pl":
-            return total(inside.any(axis=1))
+            return total(inhabited(inside))
         case "interval":
-            return Interval(min=total((inside == sets).all(axis=1)), max=total(inside.any(axis=1)))
-    return total((sets == row).all(axis=1))
+            return Interval(min=total(~inhabited(inside ^ sets)), max=total(inhabited(inside)))
+    return total(~inhabited(sets ^ row))

@@ -10,9 +10,10 @@ import numpy as np
 
 from uncertc.runtime.answers import Result, Settings, map_numbers
 from uncertc.runtime.belief import combination
+from uncertc.runtime.belief.bitsets import inhabited
 from uncertc.runtime.belief.combination import SMALLEST_PRODUCT, core_of
 from uncertc.runtime.belief.conflict import total_conflict, warnings
-from uncertc.runtime.belief.masses import Masses, Packed, Table, packed
+from uncertc.runtime.belief.masses import Masses, Packed, Table, in_doubles, packed
 from uncertc.runtime.belief.measures import measure
 from uncertc.runtime.belief.model import EVERY_MASS, Assignment, Beliefs, Evidence, Question, Report
 from uncertc.runtime.belief.notes import Notes
@@ -40,6 +41,7 @@ class Solver:
         self.model = model
         self._vacuous = {model.frame.whole: ONE}
         self._latest: tuple[Binding | None, dict[int, _Bound]] = None, {}
+        self._combination: tuple[Any, tuple[Masses, Scalar]] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Solver, (self.model,)  # the cache goes by identity
@@ -93,7 +95,14 @@ class Solver:
         settings: Settings,
     ) -> Result:
         notes = None if settings.working is None else Notes(sources)
-        masses, surviving = self._combined(question, sources, written, notes)
+        # Queries under the same evidence share the combination.
+        key, latest = (
+            (question.goal == "conflict", in_doubles(sources[0]), written),
+            self._combination,
+        )
+        if notes or not latest or latest[0] != key:
+            self._combination = latest = key, self._combined(question, sources, written, notes)
+        masses, surviving = latest[1]
         if question == EVERY_MASS:
             value = self.model.frame.listed(_as_doubles(masses))
         else:
@@ -183,7 +192,7 @@ class Solver:
 def _normalised(joint: Masses) -> tuple[Masses, Scalar]:
     """Dempster's rule, and the mass that survives it. 1 - conflict would lose its digits."""
     if isinstance(joint, Packed):
-        sets, values = joint.where(joint.sets.any(axis=1))
+        sets, values = joint.where(inhabited(joint.sets))
         surviving = _trusted(values.sum(), values)
         return Packed(sets, values / surviving), surviving
     kept = [mass for a, mass in joint.items() if a]

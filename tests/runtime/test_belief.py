@@ -1,6 +1,7 @@
 """Belief functions, against sums over every choice of focal sets."""
 
 import math
+import pickle
 import random
 import statistics
 from collections import Counter
@@ -245,3 +246,74 @@ def test_sets_in_queries():
     assert flu.solve("Bel(not pneumonia)").value == flu.solve("bel(flu or cold, Allergy)").value
     assert flu.solve("Pl(*)").value == flu.solve("Bel(any)").value == pytest.approx(1)
     assert np.isclose(flu.solve("m(any)").value, 2 / 115)
+
+
+@pytest.mark.parametrize("size", [9, 30, 64, 130])
+def test_many_sets_are_named_in_order(size):
+    """Hypotheses 8 to 49 are in most sets, so that long keys start alike."""
+    rng, frame = random.Random(size), [f"h{i}" for i in range(size)]
+    sources = []
+    for _ in "ab":
+        sets = {frozenset(rng.sample(frame, size // 2) + frame[8:50]) for _ in range(17)}
+        sets |= {frozenset(frame), frozenset(frame[-1:])}
+        sources.append(dict.fromkeys(sorted(sets, key=sorted), Fraction(1, len(sets))))
+    masses, _ = combined(frame, sources, "dempster")
+    order = sorted(masses, key=lambda a: (len(a), [h not in a for h in frame]))
+    found = loaded(frame, sources).solve().value
+    assert list(found) == [key(frame, a) for a in order]
+    assert list(found.values()) == pytest.approx([masses[a] for a in order])
+
+
+def test_a_source_for_each_of_thousands_of_hypotheses():
+    """Each hypothesis survives with odds of 1 to 99 against the frame."""
+    n = 2500
+    sources = {f"s{i}": {f"h{i}": 0.01} for i in range(n)}
+    beliefs = model("belief", frame=[f"h{i}" for i in range(n)], sources=sources)
+    found = beliefs.solve().value
+    assert found == pytest.approx({**{f"h{i}": 1 / (n + 99) for i in range(n)}, "*": 99 / (n + 99)})
+    assert 1 - beliefs.solve("conflict()").value == pytest.approx(
+        0.99**n * (n + 99) / 99, abs=1e-12
+    )
+
+
+@pytest.mark.parametrize("rule", RULES[:3])
+def test_single_hypotheses_among_larger_sets(rule):
+    """Past 64 sources, doubles keep single hypotheses apart. Fractions do not."""
+    rng, frame = random.Random(0), [f"h{i}" for i in range(70)]
+    sources = [
+        {frozenset(rng.sample(frame[-4:], rng.randint(1, 3))): Fraction(1, 50)} for _ in range(70)
+    ]
+    sources[40] = {frozenset(frame[-3:]): Fraction(1, 2), frozenset(frame[-2:]): Fraction(1, 2)}
+    beliefs = loaded(frame, sources, rule)
+    for query in ("m(*)", "conflict()"):
+        exact = beliefs.solve(query, fractions=True).numeric()
+        assert beliefs.solve(query).value == pytest.approx(exact, rel=1e-12)
+
+
+def test_an_underflow_on_the_way_is_noticed():
+    """b falls to 1e-400, and later sources take a down to half of that."""
+    against = [{"b": "1e-100", "a": "rest"}] * 4 + [{"a": "1e-100", "b": "rest"}] * 4
+    sources = dict(enumerate([*against, {"a": "1/3", "b": "2/3"}]))
+    beliefs = model("belief", frame=["a", "b"], sources=sources)
+    assert [beliefs.solve(f"Bel({h})").value for h in "ab"] == pytest.approx([1 / 3, 2 / 3])
+
+
+def test_a_shared_combination_follows_the_evidence_and_the_parameters():
+    sources = {"x": {"a": "p"}, "y": {"b": 0.5}}
+    beliefs = model("belief", frame=["a", "b"], parameters={"p": 0.5}, sources=sources)
+    for copy in (beliefs, pickle.loads(pickle.dumps(beliefs))):
+        found = [
+            copy.solve("Bel(a)").value,
+            copy.solve("conflict()").value,
+            copy.solve("Bel(a)", {"y": False}).value,
+            copy.solve("Bel(a)", set={"p": 0.8}).value,
+        ]
+        assert found == pytest.approx([1 / 3, 1 / 4, 1 / 2, 2 / 3])
+
+
+def test_too_many_names(monkeypatch):
+    monkeypatch.setattr("uncertc.runtime.belief.frame.LISTED_CHARACTERS", 10_000)
+    frame = [f"h{i}" for i in range(40)]
+    beliefs = loaded(frame, [{frozenset(frame) - {h}: Fraction(1, 2)} for h in frame[:8]])
+    assert "10,000 characters" in str(raised("too-large", beliefs.solve))
+    assert beliefs.solve("Pl(h0)").value == 0.5
