@@ -11,7 +11,7 @@ import yaml
 
 import uncertc
 from benchmarks.common import header, peer_python, row, timed
-from benchmarks.rules import fuzzy_grid
+from benchmarks.fuzzy_grids import fuzzy_grid
 
 BATCH, SINGLES, ROUNDS = 20_000, 200, 7
 HERE = Path(__file__).parent
