@@ -15,7 +15,7 @@ from uncertc.compiler.numbers import Numbers
 from uncertc.compiler.problems import Problems, each
 from uncertc.compiler.queries import is_everything, parse_query, retracts
 from uncertc.compiler.schema import decimal_comma_hint
-from uncertc.runtime import limits
+from uncertc.compiler.temporal.ahead import steps_ahead
 from uncertc.runtime.errors import ModelError, Place
 from uncertc.runtime.formulas import ZERO, Formula, brief
 from uncertc.runtime.kalman.covariances import factored
@@ -192,7 +192,7 @@ class _Language(Sequential):
             if items:
                 raise node.error("bad-query", "loglik() takes no names.", items[0].at)
             return Question(goal)
-        ahead = _steps_ahead(node, items) if goal == "predict" else 0
+        ahead = steps_ahead(node, items) if goal == "predict" else 0
         items = items[:-1] if ahead else items
         if is_everything(items):
             return Question(goal, tuple(range(len(self._state.names))), True, ahead)
@@ -226,14 +226,3 @@ class _Language(Sequential):
             return Finding(key, None, key, None)
         column = Column.of(value)
         return Finding(key, column.readings(numbers), key, column.shown(), len(column))
-
-
-def _steps_ahead(node: Node, items: Sequence[Syntax]) -> int:
-    text = items[-1].text if len(items) > 1 and items[-1].kind == "NAME" else ""
-    if not (digits := text.lstrip("0")).isdecimal() or not text.isascii():
-        message = "predict ends with a whole number of steps, at least 1, as in predict(*, 3)."
-        raise node.error("bad-query", message, items[-1].at if items else 0)
-    if len(digits) > len(str(limits.STEPS)) or int(digits) > limits.STEPS:
-        message = f"This is more than the limit of {limits.STEPS:,} steps."
-        raise node.error("too-large", message, items[-1].at)
-    return int(digits)

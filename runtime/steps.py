@@ -1,4 +1,4 @@
-"""Answers and readings that have an entry for each step, held as arrays."""
+"""Answers and readings that have an entry for each step, held as arrays, and how many may be."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -6,11 +6,35 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from uncertc.runtime import limits
+from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.formulas import Number
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.tables import Array
 
+SEQUENCE_MINUTES = 60  # for limits.py: as estimated, for one exact query over many steps
 _BLOCK = 4096
+
+
+def require_time(seconds: float, advice: str = "Ask about fewer steps at a time.") -> None:
+    if seconds > 60 * SEQUENCE_MINUTES:
+        message = (
+            f"These steps would take about {seconds / 60:,.0f} minutes, "
+            f"and the limit is {SEQUENCE_MINUTES}. {advice}"
+        )
+        raise NoAnswerError.of("too-large", message)
+
+
+def require_symbolic(steps: int) -> None:
+    if steps > limits.SYMBOLIC_STEPS:
+        message = f"The symbolic method takes up to {limits.SYMBOLIC_STEPS:,} steps, not {steps:,}."
+        raise NoAnswerError.of("too-large", f"{message} Use --method exact.")
+
+
+def require_draws(draws: int) -> None:
+    if draws > limits.SEQUENCE_DRAWS:
+        message = f"This takes {draws:,} draws, and the limit is {limits.SEQUENCE_DRAWS:,}."
+        raise NoAnswerError.of("too-large", f"{message} Use fewer --samples, or --method exact.")
 
 
 class Steps(Sequence[dict[str, Any]]):

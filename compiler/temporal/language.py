@@ -13,8 +13,8 @@ from uncertc.compiler.kinds import Finding, Sequential
 from uncertc.compiler.numbers import Numbers
 from uncertc.compiler.problems import each
 from uncertc.compiler.queries import is_everything, parse_query, retracts
+from uncertc.compiler.temporal.ahead import steps_ahead
 from uncertc.compiler.temporal.variables import SliceVariables, TimedVariables
-from uncertc.runtime import limits
 from uncertc.runtime.cases import Findings
 from uncertc.runtime.tables import Table
 from uncertc.runtime.temporal.model import Question
@@ -68,14 +68,8 @@ class TemporalLanguage(Sequential):
                     "bad-query", "Ask smooth(...) or predict(...) about a continuous reading."
                 )
             return Question("P", timed=timed)
-        ahead = 0
-        if goal == "predict":
-            count = items[-1].text if items else ""
-            if not (count.isascii() and count.isdigit() and len(count) < 12 and int(count)):
-                raise wrong
-            if (ahead := int(count)) > limits.STEPS:
-                raise node.error("too-large", f"The limit is {limits.STEPS:,} steps.", items[-1].at)
-            items = items[:-1]
+        ahead = steps_ahead(node, items) if goal == "predict" else 0
+        items = items[:-1] if ahead else items
         if goal != "EU" and is_everything(items) and goal != "loglik":
             chance = tuple(v for v in range(self.variables.n) if v not in self._inputs)
             return Question(goal, () if goal == "MAP" else chance, True, ahead)
@@ -115,9 +109,8 @@ class TemporalLanguage(Sequential):
         def one(entry: Node | None) -> Any:
             whole = entry and not variable.cuts and str(entry.value).endswith(".0")
             if entry and whole and self.variables.states(v).find(entry.value) is None:
-                entry.value = entry.value.removesuffix(
-                    ".0"
-                )  # a NaN makes floats of an array's integers
+                # A NaN makes floats of an array's integers.
+                entry.value = entry.value.removesuffix(".0")
             found = entry and self._slice.finding(name, entry, numbers).value
             if entry and v in self._inputs and isinstance(found, Table):
                 raise entry.error(

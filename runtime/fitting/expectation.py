@@ -19,13 +19,13 @@ from uncertc.runtime.fitting.records import Joined, Records
 from uncertc.runtime.fitting.tally import Tally
 from uncertc.runtime.fitting.unknowns import Estimate, Term, Unknowns
 from uncertc.runtime.tables import Array, joint_state, single_states
-from uncertc.runtime.temporal.flat import MOST_MATRIX_CELLS, MOST_STATES, STEPS_WORTH_FLATTENING
+from uncertc.runtime.temporal.flat import MOST_STATES, STEPS_WORTH_FLATTENING, has_room
 
 if TYPE_CHECKING:
     from uncertc.runtime.fitting.chain import Chain
 
 PAST, FUTURE = 0, 1
-ROWS_WORTH_FLATTENING = 20_000  # however short their sequences
+MOVES_WORTH_FLATTENING = 80_000  # rows times pairs of states, however short the sequences
 
 
 class _Sweep(NamedTuple):
@@ -53,6 +53,11 @@ class Expectation:
         self.certain = {*certain, *unknowns.given}.difference(self.before)
         sizes = unknowns.stages[0].sizes
         self.states = math.prod(sizes[v] for v in self.hidden)
+        advice = (
+            f"The hidden variables that the next step reads have {limits.counted(self.states)} "
+            "joint states. Observe more of them in every row."
+        )
+        limits.require_memory(256 * self.states, settings.memory, advice)
         uncertain = [v for v in sorted(observed) if v not in certain]
         self._evidence = [
             evidence(v, sizes) for v in uncertain if not unknowns.variables[v].normals
@@ -70,10 +75,16 @@ class Expectation:
             return records
         advice, memory = "Split it into shorter sequences.", self.settings.memory
         limits.require_memory(32 * records.size * (self.states + 1), memory, advice)
-        long = records.sequences[1].max() >= STEPS_WORTH_FLATTENING
-        if self.states <= MOST_STATES and (long or records.size >= ROWS_WORTH_FLATTENING):
+        long, moves = records.sequences[1].max() >= STEPS_WORTH_FLATTENING, self.states**2
+        pays = long or records.size * moves >= MOVES_WORTH_FLATTENING
+        # One variable's table is a matrix already, so no plan could do with less.
+        if (
+            pays
+            and (self.states <= MOST_STATES or len(self.hidden) == 1)
+            and has_room(moves, memory)
+        ):
             joined = self._chain.joined(records)
-            if joined.examples[1].size * self.states**2 <= MOST_MATRIX_CELLS:
+            if has_room(joined.examples[1].size * moves, memory):
                 return joined
         return records
 

@@ -23,6 +23,7 @@ from uncertc.runtime.tables import Array, Table, joint_state
 from uncertc.runtime.workers import spread
 
 FEWEST_LANES = 8
+STEP_CELLS = 2048  # for each step of a long plan, or else its calls would outweigh its sums
 # Lanes pay for every multiply-add, and nothing for a matrix. A plan is run many times.
 SIDE_BY_SIDE = Prices(cell=2.0, matrix=0.0, operation=1.0, passes=3000)
 
@@ -88,7 +89,9 @@ class Products:
         self._plan = _Supplied(plan, len(terms), counted)
         self._ones = len(terms) - len([v for v in keep if v not in used])
         self.width = plan.layouts[-1].cells
-        room = min(LANE_CELLS, (self.memory or 1 << 62) // 16)
+        room = min(
+            max(LANE_CELLS, STEP_CELLS * self._plan.cost.steps), (self.memory or 1 << 62) // 16
+        )
         fitting = min(max(1, room // self._plan.cost.peak_cells), MOST_LANES)
         self._most = 1 << fitting.bit_length() - 1
         self._lanes: dict[tuple[bool, int], Lanes] = {}

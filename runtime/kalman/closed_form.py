@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import sympy
 
-from uncertc.runtime import limits
 from uncertc.runtime.answers import Result, Settings
-from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.formulas import Number
 from uncertc.runtime.kalman.job import Bound, Job
 from uncertc.runtime.kalman.recursions import Fit, Gaussian, Recursions
 from uncertc.runtime.scalars import Scalar
+from uncertc.runtime.steps import require_symbolic
 from uncertc.runtime.symbolic.trace import Trace
 from uncertc.runtime.symbolic.traced import Traced, Tracing
 from uncertc.runtime.tables import Array
@@ -21,10 +20,7 @@ BITS_AN_OPERATION = 400  # arithmetic on rationals this long counts as one on fo
 
 
 def solve(job: Job, settings: Settings) -> Result:
-    if job.steps > limits.SYMBOLIC_STEPS:
-        message = f"A symbolic answer can cover at most {limits.SYMBOLIC_STEPS:,} steps."
-        raise NoAnswerError.of("too-large", f"{message} Use --method exact.")
-
+    require_symbolic(job.steps)
     if settings.working is not None:
         from uncertc.runtime.derivation.figures import TracedFigures
         from uncertc.runtime.kalman.derivation import Writer, notes_for

@@ -1,5 +1,6 @@
 """Whether a matrix is a covariance, decided exactly."""
 
+from decimal import Decimal
 from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
@@ -10,13 +11,16 @@ from uncertc.runtime.errors import ModelError, Place
 from uncertc.runtime.formulas import ROOT_DIGITS, ZERO, Formula, Number, brief, parts
 from uncertc.runtime.kalman.model import map_cells
 from uncertc.runtime.parameters import Binding
+from uncertc.runtime.scalars import precisely
 from uncertc.runtime.tables import Array
 
 ROOT_ROUNDING = Fraction(1, 10 ** (ROOT_DIGITS - 10))  # roots alone are not held exactly
+EXACT_SIZE = 12  # the rationals in the factors of a larger matrix grow long
+DIGITS, MARGIN = 57, Decimal("1e-40")  # of a variance: far more than those digits can be off by
 
 
 class Factors(NamedTuple):
-    """The matrix is lower diag(pivots) lower'."""
+    """The matrix is lower diag(pivots) lower': exactly, or to within MARGIN of its variances."""
 
     lower: Array
     pivots: list[Fraction]
@@ -43,8 +47,28 @@ def factored(written: Array, binding: Binding, place: Place, cells: Array) -> Fa
             if gap < abs(matrix[i, j]) / 10**8:
                 message += f" They differ by {brief(gap)}."
             raise ModelError.of("bad-matrix", message, cells[j, i])
-    rest, lower = matrix.copy(), np.identity(size, object)
-    for i in range(size):
+    return (size > EXACT_SIZE and _in_decimals(matrix, place)) or _eliminated(matrix, slack, place)
+
+
+def _in_decimals(matrix: Array, place: Place) -> Factors | None:
+    """None unless it stays definite, or stays indefinite, when its variances move by MARGIN."""
+    with precisely() as context:
+        context.prec = DIGITS
+        rounded = map_cells(lambda x: Decimal(x.numerator) / x.denominator, matrix)
+        margin = np.diag(rounded.diagonal() * MARGIN)
+        try:
+            lower, pivots = _eliminated(rounded - margin, ZERO, place)
+        except ModelError:
+            _eliminated(rounded + margin, ZERO, place)
+            return None
+    if list(map(bool, pivots)) != list(map(bool, matrix.diagonal())):
+        return None
+    return Factors(map_cells(Fraction, lower), list(map(Fraction, pivots)))
+
+
+def _eliminated(matrix: Array, slack: Fraction, place: Place) -> Factors:
+    rest, lower = matrix.copy(), np.identity(len(matrix), object)
+    for i in range(len(matrix)):
         if slack:
             rest[i, abs(rest[i]) <= slack * abs(matrix[i])] = ZERO
         tied = i + 1 + np.flatnonzero(rest[i, i + 1 :])

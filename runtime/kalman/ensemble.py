@@ -21,6 +21,7 @@ from uncertc.runtime.kalman.model import map_cells
 from uncertc.runtime.kalman.recursions import Gaussian, Link, Update, smoothed
 from uncertc.runtime.sampling.streams import is_precise, refusal, streams
 from uncertc.runtime.scalars import as_decimal, precisely
+from uncertc.runtime.steps import require_draws
 from uncertc.runtime.tables import Array
 
 RUNS = 50
@@ -65,9 +66,7 @@ def _require_size(job: Job, samples: int) -> None:
     states, sensors = len(job.model.state), len(job.model.sensors)
     if samples < (least := RUNS * MEMBERS_A_DIMENSION * (states + sensors)):
         raise refusal(f"An ensemble for this model needs at least {least:,} samples.")
-    if samples * job.steps * (states + sensors) > limits.SEQUENCE_DRAWS:
-        message = f"This takes more than the limit of {limits.SEQUENCE_DRAWS:,} draws."
-        raise NoAnswerError.of("too-large", f"{message} Use fewer --samples, or --method exact.")
+    require_draws(samples * job.steps * (states + sensors))
     moments = 4 * RUNS * (job.steps - job.skipped) * (states + 1) ** 2
     limits.require_memory(
         8 * (8 * samples * (states + sensors) + moments),

@@ -16,10 +16,14 @@ from uncertc.runtime.kalman.job import Job
 from uncertc.runtime.kalman.model import map_cells
 from uncertc.runtime.kalman.recursions import Fit, Gaussian
 from uncertc.runtime.scalars import precisely
+from uncertc.runtime.steps import require_time
 from uncertc.runtime.tables import Array
 
 # In microseconds of work in decimals.
 WORTH_IMPORTING, WORTH_CALLING = 500_000, 10_000
+KERNEL_SPEED = 150  # times that of decimals
+SETTLING_STEPS = 1000  # within which a covariance that will be steady mostly is
+STRIDE_WORK = 50_000_000  # that one call of the kernel stands for, so that Ctrl-C is heard
 # Loops are unrolled for a job this long, at the price of compiling them for its dimensions.
 UNROLLED_STEPS, UNROLLED_SIZE = 20_000, 8
 FARTHEST_SHIFT = 1e5  # times the smoothed means; beyond it they are small differences of shifts
@@ -41,8 +45,9 @@ def solve(job: Job, working: Working | None = None) -> Any:
     limits.require_memory(
         8 * (job.steps - job.skipped) * (states + 1) ** 2 * (1 + job.smooths), job.memory
     )
-    work = job.steps * (40 + (states + len(job.model.sensors)) ** 3 // 3) * (1 + job.smooths)
+    work = job.steps * job.step_work
     loaded = "uncertc.runtime.kalman.kernel" in sys.modules
+    require_time(job.step_work / 1e6, "Use fewer parts of the state, or fewer sensors.")
     with precisely():
         long = job.steps > 1 and work > (WORTH_CALLING if loaded else WORTH_IMPORTING)
         quick = mostly_in_doubles(job) if long else None
@@ -83,6 +88,7 @@ def _retrace(job: Job, decimals: Decimals) -> None:
 
 def in_decimals(job: Job, decimals: Decimals) -> tuple[Fit, Gaussian]:
     """Only the one of the two that the job asks for is filled in."""
+    require_time(job.steps * job.step_work / 1e6)
     if job.question.goal == "loglik":
         return decimals.fit(job), Gaussian(np.empty(0), np.empty(0))
     if job.smooths:
@@ -136,31 +142,38 @@ class _Run:
         self.record, self.fit = _Record(*map(np.empty, shapes)), Fit()
         step, belief = 0, self._decimals.prior()
         stops = sorted({*(decimals.notes.wanted if decimals.notes else ()), job.steps - 1})
+        self._longest, self._spent = STRIDE_WORK // job.step_work + 2, 0.0
         while step < job.steps:
             if step >= careful and (stop := stops[bisect_left(stops, step)]) > step:
-                step, belief = self._stride(step, stop, belief)
+                step, belief = self._strides(step, stop, belief)
             step, belief = step + 1, self._step(step, belief)
+            self._spend(1, step)
 
-    def _stride(self, start: int, stop: int, belief: Gaussian) -> tuple[int, Gaussian]:
+    def _spend(self, work: float, step: int) -> None:
+        """`work` is in steps of decimals. Once any vague start is over, the rest will go alike."""
+        job, self._spent = self._job, self._spent + work
+        if step > 4 * len(job.model.state) + SETTLING_STEPS:
+            require_time(self._spent / step * job.steps * job.step_work / 1e6)
+
+    def _strides(self, start: int, stop: int, belief: Gaussian) -> tuple[int, Gaussian]:
+        """As far as the kernel will go."""
         job, (mean, covariance) = self._job, (array.astype(float) for array in belief)
-        reached, readings, misfit = self._kernel.forward(
-            tuple(self._system),
-            job.readings[: stop + 1],
-            job.controls,
-            start,
-            mean,
-            covariance,
-            self._floor,
-            tuple(self.record),
-            self._n,
-            self._m,
-        )
+        given, reached = (tuple(self._system), job.readings, job.controls), start
+        rest = mean, covariance, self._floor, tuple(self.record), self._n, self._m
+        while reached < stop:
+            end = min(stop, reached + self._longest * len(mean))  # a steady step costs less
+            reached, worked, readings, misfit = self._kernel.forward(
+                *given, reached, end, self._longest, *rest
+            )
+            require_finite(mean)
+            self.fit = self.fit._replace(  # the logarithm in `misfit` counts as the squares do
+                readings=self.fit.readings + readings, squares=self.fit.squares + Decimal(misfit)
+            )
+            self._spend(worked / KERNEL_SPEED, reached)
+            if reached < end and worked < self._longest:
+                break
         if reached == start:
             return start, belief
-        require_finite(mean)
-        self.fit = self.fit._replace(  # the logarithm in `misfit` counts just as the squares do
-            readings=self.fit.readings + readings, squares=self.fit.squares + Decimal(misfit)
-        )
         exact = map_cells(Decimal, covariance)
         return reached, Gaussian(
             map_cells(Decimal, mean), self._decimals.settled(exact, exact.diagonal())
@@ -186,6 +199,11 @@ class _Run:
 
     def smooth(self) -> int:
         """If the job asks for it. Returns the step at which doubles were not enough, or -1."""
-        if not self._job.smooths:
-            return -1
-        return self._kernel.backward(tuple(self.record), self._floor, self._n)
+        record, error = tuple(self.record), np.zeros_like(self._system.transition)
+        for stop in range(self._job.steps - 1, 0, -self._longest) if self._job.smooths else ():
+            start = max(stop - self._longest, 0)
+            if (
+                step := self._kernel.backward(record, start, stop, error, self._floor, self._n)
+            ) >= 0:
+                return step
+        return -1

@@ -59,6 +59,8 @@ class Job:
         self.steps = self.observed + question.ahead
         self.skipped = 0 if question.goal in ("filter", "smooth") else self.observed
         self.smooths = question.goal == "smooth"
+        size = len(model.state) + len(model.sensors)
+        self.step_work = (40 + size**3 // 3) * (1 + self.smooths)  # in microseconds of decimals
         if self.steps > limits.STEPS:
             message = f"This has more than the limit of {limits.STEPS:,} steps."
             raise NoAnswerError.of("too-large", message)

@@ -180,22 +180,25 @@ def forward(
     readings: Array,
     controls: Array,
     start: int,
+    stop: int,
+    most: int,
     mean: Array,
     p: Array,
     floor: float,
     record: Any,
     n: Dimension,
     m: Dimension,
-) -> tuple[int, int, float]:
-    """Take steps from `start`, each an update and a move, while they are accurate.
+) -> tuple[int, int, int, float]:
+    """Take steps from `start` to `stop`, each an update and a move, while they are accurate.
 
     `mean` and `p` are the prediction for `start`, and are left as that for the step reached. Being
     well conditioned, it is then right in every direction, and decimals can carry on from it.
-    Returns that step, the readings used, and their squares plus the logarithm of their determinant.
+    It works out at `most` so many covariances. Returns the step reached, how many those were,
+    the readings used, and their squares plus the logarithm of their determinant.
     """
     _, _, transition, drift, control, observation, observation_noise = system
     means, covariances, gains, shifts, link_sizes = record
-    states, sensors, last = len(n) or len(mean), len(m) or len(observation), len(readings) - 1
+    states, sensors = len(n) or len(mean), len(m) or len(observation)
     (read, by_reading), (moved, by_move) = _workspace(sensors, states), _workspace(states, states)
     (_, _, whitener, precisions), predicted = read, moved[1]
     matrix, noise, seen = observation.copy(), observation_noise.copy(), np.zeros(sensors, np.bool_)
@@ -203,13 +206,16 @@ def forward(
     shift, updated = np.zeros(states), np.zeros(states)
     sizes, filtered_sizes, left_sizes = np.zeros(states), np.zeros(states), np.zeros(states)
     filtered, left = np.zeros((states, states)), np.zeros((states, states))
-    steady, tolerance = False, min(STEADY, STEADY_IN_ALL / last)
+    steady, tolerance = False, min(STEADY, STEADY_IN_ALL / len(readings))
     skipped, used, misfit, log = len(readings) - len(means), 0, 0.0, 0.0
-    for t in range(start, last):
+    worked = 0
+    for t in range(start, stop):
         for i in range(sensors):
             steady &= seen[i] != np.isnan(readings[t, i])
             seen[i] = not np.isnan(readings[t, i])
         if not steady:  # covariances depend only on which sensors are read
+            if worked == most:
+                return t, worked, used, misfit
             _mask(system, seen, matrix, noise, n, m)
             for i in range(states):
                 sizes[i] = p[i, i]
@@ -225,7 +231,8 @@ def forward(
                 accurate &= filtered_sizes[i] <= LOSS * (filtered[i, i] + floor)
             loss = _project(transition, drift, filtered, filtered_sizes, moved, n, n)
             if not (accurate and loss < LOSS):
-                return t, used, misfit
+                return t, worked, used, misfit
+            worked += 1
             if len(gains):
                 _condition(
                     transition,
@@ -268,21 +275,22 @@ def forward(
                 means[t - skipped, i] = updated[i]
                 for j in range(states):
                     covariances[t - skipped, i, j] = filtered[i, j]
-    return last, used, misfit
+    return stop, worked, used, misfit
 
 
 @kernel
-def backward(record: Any, floor: float, n: Dimension) -> int:
-    """Smooth in place. Returns the step at which rounding has grown too large, or else -1.
+def backward(record: Any, start: int, stop: int, error: Array, floor: float, n: Dimension) -> int:
+    """Smooth the steps from `start` to `stop` in place, after all later ones.
 
-    A bound on the error is carried back as a matrix, since gains can magnify it little by little.
+    Returns the step at which rounding has grown too large, or else -1. `error` carries a bound on
+    it back as a matrix, since gains can magnify it little by little.
     """
     means, covariances, gains, shifts, sizes = record
     states = len(n) or means.shape[1]
-    covariance, shift = covariances[-1].copy(), shifts[-1].copy()
+    covariance, shift = covariances[stop].copy(), shifts[stop].copy()
     gain, work, left = np.zeros_like(covariance), np.zeros_like(covariance), covariance.copy()
-    error, zero, hindsight = np.zeros_like(covariance), np.zeros_like(covariance), np.zeros(states)
-    for t in range(len(means) - 2, -1, -1):
+    zero, hindsight = np.zeros_like(covariance), np.zeros(states)
+    for t in range(stop - 1, start - 1, -1):
         for i in range(states):
             error[i, i] += covariance[i, i] + OF_SHIFTS * shift[i] * shift[i]
             total = 0.0
@@ -304,4 +312,6 @@ def backward(record: Any, floor: float, n: Dimension) -> int:
                 return t
             for j in range(states):
                 covariances[t, i, j] = covariance[i, j]
+    for i in range(states):
+        shifts[start, i] = shift[i]
     return -1

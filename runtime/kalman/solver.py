@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from uncertc.runtime import limits
 from uncertc.runtime.answers import Result, Settings
 from uncertc.runtime.errors import QueryError
 from uncertc.runtime.kalman import exact
@@ -13,6 +14,7 @@ from uncertc.runtime.kalman.model import Kalman, Question
 from uncertc.runtime.kalman.recursions import Fit, Gaussian
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.scalars import precisely
+from uncertc.runtime.steps import require_time
 
 
 class Belief(NamedTuple):
@@ -82,6 +84,8 @@ class Solver:
         if question.goal == "filter":
             return Result(_answer(question, [belief.state], belief.steps)[0])
         states = [belief.state]
+        require_time(question.ahead * Job(self._bound(binding), question, {}).step_work / 1e6)
+        limits.require_memory(question.ahead * 130 * (len(self.model.state) + 2) ** 2)
         with precisely():
             decimals = Decimals(self._bound(binding), belief.highest)
             for ahead in range(question.ahead):

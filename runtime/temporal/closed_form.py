@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from uncertc.runtime import limits
 from uncertc.runtime.answers import Result, Settings
 from uncertc.runtime.derivation.figures import Figures, TracedFigures
 from uncertc.runtime.discrete.readings import densities
@@ -51,10 +50,14 @@ class Symbols:
         return objects([self.number(reading or ZERO) for reading in exact])
 
     def run(
-        self, plan: Contraction, states: Mapping[int, int], supplied: Sequence[Scaled]
+        self,
+        plan: Contraction,
+        states: Mapping[int, int],
+        supplied: Sequence[Scaled],
+        memory: int | None,
     ) -> Scaled | None:
         self.tracing.spend(plan.cost.multiply_adds // 20)  # rationals are not counted one by one
-        values = plan.run(self, states, [array for array, _ in supplied])
+        values = plan.run(self, states, [array for array, _ in supplied], memory=memory)
         possible = [self.tracing.approximate(self.tracing.bounded(x)) for x in values.flat]
         return Scaled(values) if any(possible) else None
 
@@ -66,12 +69,6 @@ class Symbols:
 
     def figures(self) -> Figures:
         return TracedFigures(self.tracing, self._settings)
-
-
-def require_few(count: int) -> None:
-    if count > limits.SYMBOLIC_STEPS:
-        message = f"The symbolic method takes up to {limits.SYMBOLIC_STEPS:,} steps, not {count:,}."
-        raise NoAnswerError.of("too-large", f"{message} Use --method exact.")
 
 
 def traced(calculate: Callable[[Symbols], Any], settings: Settings) -> Result:

@@ -8,11 +8,11 @@ import numpy as np
 
 from uncertc.runtime import limits
 from uncertc.runtime.answers import Settings
-from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.propositions import holds
 from uncertc.runtime.sampling.streams import refusal
+from uncertc.runtime.steps import require_draws
 from uncertc.runtime.tables import Array, joint_state, single_states
-from uncertc.runtime.temporal.inference import Scope, choices, condition_of, utility_parents
+from uncertc.runtime.temporal.inference import Scope, choices, utility_parents
 from uncertc.runtime.temporal.log import Log
 from uncertc.runtime.temporal.model import Question
 from uncertc.runtime.temporal.particles import (
@@ -24,6 +24,7 @@ from uncertc.runtime.temporal.particles import (
     compacted,
     summary,
 )
+from uncertc.runtime.temporal.pinned import condition_of
 from uncertc.runtime.temporal.stationary import LongRun, equilibrium, root_of
 
 Rows = tuple[list[Array], list[Array]]  # for each target, its shares and their errors by step
@@ -56,9 +57,7 @@ class Estimates:
         return float(1 / self.drawn + self.filter.doubt)
 
     def _steps(self, scope: Scope) -> Iterator[tuple[Particles, Nodes, Array]]:
-        if self.drawn * scope.count * len(scope.reach.variables) > limits.SEQUENCE_DRAWS:
-            message = f"This would take more than the limit of {limits.SEQUENCE_DRAWS:,} draws."
-            raise NoAnswerError.of("too-large", f"{message} Use fewer --samples.")
+        require_draws(self.drawn * scope.count * len(scope.reach.variables))
         nodes, n = Nodes.start(), self.process.n
         kept = {v: self.sizes[v] for v in scope.reach.carried}
         for i in range(scope.count):

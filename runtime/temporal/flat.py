@@ -11,7 +11,7 @@ import numpy as np
 from uncertc.runtime import limits
 from uncertc.runtime.discrete.graph import ancestors
 from uncertc.runtime.plan.arithmetic import logarithms
-from uncertc.runtime.steps import distinct
+from uncertc.runtime.steps import distinct, require_time
 from uncertc.runtime.tables import Array, Table, joint_state, single_states
 from uncertc.runtime.temporal.log import Log, padded
 from uncertc.runtime.temporal.model import Reach
@@ -26,12 +26,18 @@ if TYPE_CHECKING:
 MOST_STATES, MOST_MATRIX_CELLS = 512, 1 << 24
 MATRIX_CELL_BYTES = 80  # each form that the kernels read, and the wide numbers behind them
 STEPS_WORTH_IMPORTING, STEPS_WORTH_FLATTENING = 4000, 40
+STEP_TIME, CELL_TIME = 10, 0.25  # nanoseconds of a pass: for a step, and for each of its moves
 
 Case = tuple[tuple[int, int], ...]  # a state for each of some inputs
 
 
 def pays(count: int, worth_importing: int) -> bool:
     return count >= worth_importing or (count >= STEPS_WORTH_FLATTENING and "numba" in sys.modules)
+
+
+def has_room(matrix_cells: int, memory: int | None) -> bool:
+    need = matrix_cells * MATRIX_CELL_BYTES
+    return matrix_cells <= MOST_MATRIX_CELLS and not limits.exceeded(need, memory)
 
 
 class Flattening:
@@ -66,8 +72,7 @@ class Flattening:
         if not hidden or size > MOST_STATES:
             return None
         combinations = math.prod(process.later.sizes[v] for v in self.read(hidden)[0])
-        cells = size * size * min(combinations, count)
-        if cells > MOST_MATRIX_CELLS or cells * MATRIX_CELL_BYTES > (log.memory or math.inf):
+        if not has_room(size * size * min(combinations, count), log.memory):
             return None
         return Chain(self, log, hidden, count)
 
@@ -106,9 +111,9 @@ class Chain:
         self._size = math.prod(self._shape)
         self._states = single_states(hidden, np.arange(self._size), self._sizes)
 
-    def last(self, notes: Notes | None = None) -> Belief:
+    def last(self, notes: Notes | None, passes: int) -> Belief:
         doubles = self._flattening.doubles
-        self._require(8 * self._count * (self._size + 3) if notes else 0)
+        self._require(8 * self._count * (self._size + 3) if notes else 0, passes)
         found = self._passes.filtered(self._count if notes else 1)
         if notes:
             notes.stored = Stored(self.hidden, self._rows(found.beliefs, found.in_logs, notes), {})
@@ -124,7 +129,7 @@ class Chain:
     ) -> list[Array]:
         kept = self._count if notes else self._count - skip
         made = sum(self._sizes[v] for v in targets if self.hidden != (v,))
-        self._require(8 * kept * (self._size + 3 + made))
+        self._require(8 * kept * (self._size + 3 + made), passes=1 + smooth)
         found = self._passes.filtered(kept)
         filtered = self._rows(found.beliefs, found.in_logs, notes)
         beliefs = self._passes.smoothed(found) if smooth else found.beliefs
@@ -138,12 +143,13 @@ class Chain:
 
     def best(self) -> tuple[dict[int, Any], float, float]:
         """The states of each variable by step, ln P(those, evidence) and ln P(evidence)."""
-        self._require(self._count * (2 * self._size + 8 + 8 * len(self.hidden)))
+        self._require(self._count * (2 * self._size + 8 + 8 * len(self.hidden)), passes=3)
         path, score, total = self._passes.best()
         alone = len(self.hidden) == 1
         return {v: path if alone else self._states[v].take(path) for v in self.hidden}, score, total
 
-    def _require(self, need: int) -> None:
+    def _require(self, need: int, passes: int) -> None:
+        require_time(passes * self._count * (STEP_TIME + CELL_TIME * self._size**2) / 1e9)
         limits.require_memory(need, self._log.memory)
 
     @cached_property

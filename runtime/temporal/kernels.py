@@ -97,8 +97,11 @@ def _emit_exp(builder: Any, x: Any) -> Any:
     nearest = times_plus(x, each(1 / math.log(2)), each(-0.5))
     power = builder.fptosi(nearest, ir.VectorType(_INDEX, LANES))
     rest = times_plus(builder.sitofp(power, _VECTOR), each(-math.log(2)), x)
-    terms = (each(1 / math.factorial(k)) for k in range(13, -1, -1))
-    series = reduce(lambda total, term: times_plus(total, rest, term), terms)
+    terms, x = [each(1 / math.factorial(k)) for k in range(14)], rest
+    while len(terms) > 1:  # Estrin's scheme, whose products do not wait for each other
+        pairs = [times_plus(b, x, a) for a, b in zip(terms[::2], terms[1::2], strict=False)]
+        terms, x = pairs + terms[2 * len(pairs) :], builder.fmul(x, x)
+    (series,) = terms
     bits = builder.shl(builder.sext(power, words), words([52] * LANES))
     return builder.bitcast(builder.add(builder.bitcast(series, words), bits), _VECTOR)
 
@@ -151,7 +154,7 @@ def likelihoods(logs: Array) -> tuple[Array, Array]:
         top = never
         for c in range(0, width, LANES):
             top = _if_above(_load(logs, t * width + c), top, _load(logs, t * width + c), top)
-        shifts[t] = math.ceil(max(_highest(top), -1e15) / math.log(2))
+        shifts[t] = math.ceil(max(_highest(top), -1e15) * (1 / math.log(2)))
     for t in range(count):
         shift = _spread(-shifts[t] * math.log(2))
         for c in range(0, width, LANES):

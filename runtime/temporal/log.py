@@ -56,6 +56,9 @@ class Log:
             self.inputs[v] = np.r_[last[0] if len(last) else MISSING, own]
         lengths = [len(f.codes) for f in self.findings.values()]
         self.length = max([*lengths, *(len(r.doubles) for r in self.readings.values())], default=0)
+        self.observed = [  # those with evidence at some step
+            v for v in (*self.findings, *self.readings) if self.present(v, self.length).any()
+        ]
 
     def _binned(self, v: int, column: Findings | Readings) -> Findings:
         model, binding = self.process.later, self.binding
@@ -71,11 +74,6 @@ class Log:
             return np.empty(0, np.intp)
         distinct, codes = self._binned(v, column)
         return np.array([MISSING if s is None else s for s in distinct], np.intp).take(codes)
-
-    @property
-    def observed(self) -> list[int]:
-        """The variables that have evidence at some step."""
-        return [v for v in (*self.findings, *self.readings) if self.present(v, self.length).any()]
 
     @property
     def reading_count(self) -> int:
@@ -120,7 +118,9 @@ class Log:
         means = np.array([float(self.binding.value(normal.mean)) for normal in variable.normals])
         sds = np.array([float(spread(normal, self.binding)) for normal in variable.normals])
         reach = limits.DEVIATIONS * sds
-        if (far := (x < (means - reach).max()) | (x > (means + reach).min())).any():
+        low, high = (means - reach).max(), (means + reach).min()
+        if np.fmin.reduce(x, initial=np.inf) < low or np.fmax.reduce(x, initial=-np.inf) > high:
+            far = (x < low) | (x > high)
             raise too_far(variable, f" at step {self.offset + 1 + far.argmax()}")
         return x, means, sds
 
@@ -155,6 +155,7 @@ class Log:
         """The steps after the first `count`, with no evidence, and with `chosen` from then on."""
         log = copy(self)
         log.offset, log.length, log.findings, log.readings = self.offset + count, 0, {}, {}
+        log.observed = []
         log.inputs = {
             v: padded(given, max(len(given), count + 1), MISSING)[count:]
             for v, given in self.inputs.items()
@@ -179,6 +180,7 @@ class Log:
             codes[i] = len(distinct) + 1
             log.findings[v] = Findings((*distinct, None, pin), codes)
             log.length = max(log.length, i + 1)
+            log.observed = list(dict.fromkeys([*log.observed, v]))
         return log
 
 

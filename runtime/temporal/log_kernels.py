@@ -7,6 +7,8 @@ import numpy as np
 from uncertc.runtime.kernels import kernel
 from uncertc.runtime.tables import Array
 
+_NEGLIGIBLE = 45  # a term so far below the largest logarithm adds nothing to their sum
+
 
 @kernel
 def log_product(vector: Array, matrix: Array, result: Array) -> None:
@@ -17,7 +19,7 @@ def log_product(vector: Array, matrix: Array, result: Array) -> None:
             top = max(top, matrix[i, j] + vector[j])
         for j in range(len(vector)):
             term = matrix[i, j] + vector[j]
-            if term > top - 40:
+            if term > top - _NEGLIGIBLE:
                 total += math.exp(term - top)
         result[i] = top + math.log(total)
 
@@ -25,15 +27,19 @@ def log_product(vector: Array, matrix: Array, result: Array) -> None:
 @kernel
 def _log_normalise(vector: Array) -> float:
     """The largest comes off first: it may be too large to add the rest of the sum to."""
-    top, total = vector.max(), 0.0
+    top, total = -np.inf, 0.0
+    for i in range(len(vector)):
+        top = max(top, vector[i])
     if top == -np.inf:
         return -np.inf
     for i in range(len(vector)):
         vector[i] -= top
-        total += math.exp(vector[i])
+        if vector[i] > -_NEGLIGIBLE:
+            total += math.exp(vector[i])
+    rest = math.log(total)
     for i in range(len(vector)):
-        vector[i] -= math.log(total)
-    return float(top + math.log(total))
+        vector[i] -= rest
+    return float(top + rest)
 
 
 @kernel
@@ -84,4 +90,5 @@ def backward(
                     onward[j] = matrices[move, i, j] + weights[j]
                 _log_normalise(onward)
                 for j in range(size):
-                    pairs[move, j, i] += math.exp(belief[i] + onward[j])
+                    if onward[j] > -np.inf:
+                        pairs[move, j, i] += math.exp(belief[i] + onward[j])

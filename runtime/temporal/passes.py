@@ -17,6 +17,8 @@ from uncertc.runtime.temporal.log import impossible_at, padded
 from uncertc.runtime.temporal.scaled import PATH_TIE
 
 BLOCK_CELLS = 1 << 16  # steps times states
+HELD_CELLS = 1 << 21  # of likelihoods, which a second pass need not work out again
+_EACH_ITS_OWN = np.arange(BLOCK_CELLS // kernels.LANES)
 
 
 class Transitions:
@@ -58,6 +60,17 @@ class Normal(NamedTuple):
     sds: Array
 
 
+class _Table:
+    """Rows of log-likelihoods, from which `shift` has been taken in all."""
+
+    def __init__(self, logs: Array, shift: float = 0.0) -> None:
+        self.logs, self.shift = logs, shift
+
+    @cached_property
+    def plain(self) -> tuple[Array, Array]:
+        return kernels.likelihoods(self.logs)
+
+
 class Emissions:
     """The likelihoods of all sensors together. Densities leave out 1 / √(2π)."""
 
@@ -74,30 +87,28 @@ class Emissions:
             (np.ascontiguousarray(x), padded(means, self.width, 0), padded(sds, self.width, np.inf))
             for x, means, sds in normals
         ]
-        self._nothing = _in_lanes(np.zeros((1, size)))
-        self._tabulated = len(self._lookups) <= 1 and not self._normals
+        self._held: dict[tuple[int, int], _Table] = {}
+        self._whole = None  # the one table of all steps, if there is one
+        if len(self._lookups) <= 1 and not self._normals:
+            nothing = _in_lanes(np.zeros((1, size)))
+            self._whole = _Table(self._lookups[0].logs if self._lookups else nothing)
 
-    def logs(self, steps: slice) -> tuple[Array, Array, float]:
-        """A table, the row of each step, and the logarithm of all that it was divided by."""
-        count = steps.stop - steps.start
-        if self._tabulated and self._lookups:
-            return self._lookups[0].logs, self._lookups[0].rows[steps], 0.0
-        if self._tabulated:
-            return self._nothing, np.zeros(count, np.intp), 0.0
-        taken = (logs.take(rows[steps], axis=0) for logs, rows in self._lookups)
-        block = next(taken) if self._lookups else np.zeros((count, self.width))
-        for more in taken:
-            block += more
-        shift = sum(kernels.add_densities(block, x[steps], *rest) for x, *rest in self._normals)
-        return block, np.arange(count), shift
-
-    def likelihoods(self, logs: Array) -> tuple[Array, Array]:
-        """Of a table from `logs`."""
-        return self._likelihoods if self._tabulated else kernels.likelihoods(logs)
-
-    @cached_property
-    def _likelihoods(self) -> tuple[Array, Array]:
-        return kernels.likelihoods(self.logs(slice(0, 0))[0])
+    def at(self, steps: slice) -> tuple[_Table, Array]:
+        """A table, and the row of each step."""
+        count, key = steps.stop - steps.start, (steps.start, steps.stop)
+        if self._whole:
+            rows = self._lookups[0].rows[steps] if self._lookups else np.zeros(count, np.intp)
+            return self._whole, rows
+        if not (table := self._held.get(key)):
+            taken = (logs.take(rows[steps], axis=0) for logs, rows in self._lookups)
+            block = next(taken) if self._lookups else np.zeros((count, self.width))
+            for more in taken:
+                block += more
+            tops = [kernels.add_densities(block, x[steps], *rest) for x, *rest in self._normals]
+            table = _Table(block, sum(tops))
+            if len(self._held) * BLOCK_CELLS < HELD_CELLS:
+                self._held[key] = table
+        return table, _EACH_ITS_OWN[:count]
 
 
 class Filtered(NamedTuple):
@@ -110,7 +121,7 @@ class Filtered(NamedTuple):
     in_logs: bool
     log: float
     exponent: int
-    shift: float  # from `Emissions.logs`
+    shift: float  # of the tables
 
     @property
     def loglik(self) -> float:
@@ -146,13 +157,12 @@ class Passes:
         sums = np.zeros((0 if pairs is None else len(pairs), size, self._emissions.width))
         future = np.zeros(size) if filtered.in_logs else (beliefs[-1] > 0) * 1.0
         for steps in reversed(self._blocks(0)):
-            logs, rows, _ = self._emissions.logs(steps)
+            table, rows = self._emissions.at(steps)
             given = self._moves[steps], rows, steps.start, beliefs, future, sums
             if filtered.in_logs:
-                log_kernels.backward(transitions.matrices, logs, *given)
+                log_kernels.backward(transitions.matrices, table.logs, *given)
             else:
-                plain = self._emissions.likelihoods(logs)[0]
-                kernels.backward(transitions.turned_plain, plain, *given, self._unrolled)
+                kernels.backward(transitions.turned_plain, table.plain[0], *given, self._unrolled)
         if pairs is not None:
             pairs[:] = (sums if filtered.in_logs else sums * transitions.turned_plain)[
                 ..., :size
@@ -165,9 +175,9 @@ class Passes:
         following, score = np.empty((self._count, width), np.int16), filtered.shift
         ahead, scores = np.zeros((2, width))
         for steps in reversed(self._blocks(0)):
-            logs, rows, _ = self._emissions.logs(steps)
+            table, rows = self._emissions.at(steps)
             given = self._moves[steps], rows, following[steps], ahead, scores, PATH_TIE
-            score += kernels.best_moves(transitions.turned, logs, *given, self._unrolled)
+            score += kernels.best_moves(transitions.turned, table.logs, *given, self._unrolled)
         scores = scores[: self._size] + transitions.start
         path = kernels.path(following, int(np.argmax(scores >= scores.max() - PATH_TIE)))
         return path, score + float(scores.max()), filtered.loglik
@@ -195,13 +205,13 @@ class Passes:
         (predicted, matrices), emissions = self._transitions.plain, self._emissions
         beliefs, mantissa, exponent, shift = np.empty((kept, emissions.width)), 1.0, 0, 0.0
         for steps in self._blocks(begin):
-            (logs, rows, divisor), room = emissions.logs(steps), self._room(beliefs, steps)
-            given = self._moves[steps], *emissions.likelihoods(logs), rows, room
+            (table, rows), room = emissions.at(steps), self._room(beliefs, steps)
+            given = self._moves[steps], *table.plain, rows, room
             status, factor, power = kernels.forward(predicted, matrices, *given, self._unrolled)
             if status != kernels.FINISHED:
                 return None if status == kernels.TOO_FAINT else steps.start + status
             mantissa, carried = math.frexp(mantissa * factor)
-            exponent, shift = exponent + power + carried, shift + divisor
+            exponent, shift = exponent + power + carried, shift + table.shift
             if steps.stop < self._count:
                 predicted = room[-1, : self._size] @ matrices[self._move(steps.stop)]
         return Filtered(beliefs, False, math.log(mantissa), exponent, shift)
@@ -210,13 +220,13 @@ class Passes:
         turned, predicted = self._transitions.turned, self._transitions.start.copy()
         beliefs, total, shift = np.empty((kept, self._size)), 0.0, 0.0
         for steps in self._blocks(begin):
-            (logs, rows, divisor), room = self._emissions.logs(steps), self._room(beliefs, steps)
+            (table, rows), room = self._emissions.at(steps), self._room(beliefs, steps)
             failed, log = log_kernels.forward(
-                predicted, turned, self._moves[steps], logs, rows, room
+                predicted, turned, self._moves[steps], table.logs, rows, room
             )
             if failed >= 0:
                 return steps.start + failed
-            total, shift = total + log, shift + divisor
+            total, shift = total + log, shift + table.shift
             if steps.stop < self._count:
                 log_kernels.log_product(room[-1], turned[self._move(steps.stop)], predicted)
         return Filtered(beliefs, True, total, 0, shift)

@@ -1,17 +1,22 @@
 """The forward and backward recursions, a step's plan at a time (Murphy, 2002, section 3.4)."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from uncertc.runtime import limits
+from uncertc.runtime.batches.runners import dense_time
 from uncertc.runtime.formulas import ONE, ZERO
+from uncertc.runtime.steps import require_time
 from uncertc.runtime.tables import Array, Table
 from uncertc.runtime.temporal.log import Log, Step, impossible_at
 from uncertc.runtime.temporal.notes import Notes, Payoff
 from uncertc.runtime.temporal.scaled import Calculator, Scaled
 from uncertc.runtime.temporal.slices import Shape, Slices
+
+STEP_TIME = 25_000  # nanoseconds, beside the plan's own
 
 
 class Belief(NamedTuple):
@@ -68,8 +73,12 @@ class Recursions:
         keep: Sequence[int] = (),
         marginals: Sequence[int] = (),
         from_past: bool = True,
+        repeats: int = 0,
     ) -> Scaled:
-        """Unless `from_past`, only the past's observed states count, and not its weights."""
+        """Unless `from_past`, only the past's observed states count, and not its weights.
+
+        Refuses if there is no time for `repeats` such runs.
+        """
         n, states, messages = self.process.n, step.states, []
         if past:
             states = states | {v + n: state for v, state in past.states.items()}
@@ -87,7 +96,10 @@ class Recursions:
                 tuple(marginals),
             )
         )
-        result = self.calculator.run(plan, states, [*step.soft.values(), *(w for _, w in messages)])
+        if repeats:
+            require_time(repeats * (STEP_TIME + dense_time(plan)) / 1e9)
+        supplied = [*step.soft.values(), *(weights for _, weights in messages)]
+        result = self.calculator.run(plan, states, supplied, self.log.memory)
         if result is None:
             raise impossible_at(step.number)
         return (
@@ -96,23 +108,44 @@ class Recursions:
             else Scaled(result.values.reshape([self.sizes[v] for v in keep]), result.exponent)
         )
 
-    def advance(self, step: Step, past: Belief | None) -> Belief:
+    def advance(self, step: Step, past: Belief | None, repeats: int = 0) -> Belief:
         scope = tuple(v for v in self.carried if v not in step.states)
         known = {v: step.states[v] for v in self.carried if v in step.states}
-        belief = Belief(scope, self.run(step, past, keep=scope), known)
+        if past is None or scope != past.scope:
+            self._require_room(scope)
+        belief = Belief(scope, self.run(step, past, keep=scope, repeats=repeats), known)
         if self.notes and step.number in self.notes.wanted:
             self.notes.beliefs[step.number] = belief
         return belief
+
+    def _require_room(self, scope: Sequence[int]) -> None:
+        """Planning takes the longer the larger the belief, so this is asked first."""
+        size = math.prod(self.sizes[v] for v in scope)
+        advice = (
+            f"The unobserved variables that the next step reads have {limits.counted(size)} joint "
+            "states. Observe more of them, or use --method sample."
+        )
+        limits.require_memory(16 * size, self.log.memory, advice)
 
     def retreat(self, step: Step, past: Belief, future: Belief | None) -> Belief:
         """The likelihood of the evidence from this step on, over the scope of the past."""
         keep = [v + self.process.n for v in past.scope]
         return past._replace(weights=self.run(step, past, future, keep, from_past=False))
 
-    def last(self, count: int, past: Belief | None = None) -> Belief | None:
+    def forwards(
+        self, count: int, past: Belief | None = None, passes: int = 1
+    ) -> Iterator[tuple[Step, Belief | None, Belief]]:
+        """Each step, between its beliefs. The second tells whether there is time for `passes`."""
         for i in range(count):
-            past = self.advance(self.step(i), past)
-        return past
+            belief = self.advance(step := self.step(i), past, count * passes * (i == 1))
+            yield step, past, belief
+            past = belief
+
+    def last(self, count: int, passes: int = 1) -> Belief | None:
+        belief = None
+        for _, _, belief in self.forwards(count, passes=passes):  # noqa: B007
+            pass
+        return belief
 
     def marginals(
         self, step: Step, past: Belief | None, future: Belief | None, targets: Sequence[int]
@@ -133,18 +166,17 @@ class Recursions:
     ) -> list[Array]:
         """For each target, a row for each of `count` steps but the first `skip`."""
         found = self._room(count - skip, targets)
-        for i in range(count):
-            belief = self.advance(step := self.step(i), past)
+        for i, (step, before, _) in enumerate(self.forwards(count, past, passes=3)):
             if i >= skip:
-                for rows, row in zip(found, self.marginals(step, past, None, targets), strict=True):
+                shares = self.marginals(step, before, None, targets)
+                for rows, row in zip(found, shares, strict=True):
                     rows[i - skip] = row
-            past = belief
         return found
 
     def smoothed(self, count: int, targets: Sequence[int]) -> list[Array]:
         found, pasts = self._room(count, targets), list[Belief | None]([None])
-        for i in range(count):
-            pasts.append(belief := self.advance(self.step(i), pasts[-1]))
+        for i, (_, _, belief) in enumerate(self.forwards(count, passes=4)):
+            pasts.append(belief)
             if i == 0:
                 limits.require_memory(count * (belief.weights.values.nbytes + 400), self.log.memory)
         future = None

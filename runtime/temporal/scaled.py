@@ -43,7 +43,11 @@ class Calculator(Protocol):
     def readings(self, log: Log, v: int) -> Array: ...
 
     def run(
-        self, plan: Contraction, states: Mapping[int, int], supplied: Sequence[Scaled]
+        self,
+        plan: Contraction,
+        states: Mapping[int, int],
+        supplied: Sequence[Scaled],
+        memory: int | None,
     ) -> Scaled | None:
         """None if every entry is zero."""
 
@@ -85,17 +89,21 @@ class Doubles:
         return log.readings[v].doubles
 
     def run(
-        self, plan: Contraction, states: Mapping[int, int], supplied: Sequence[Scaled]
+        self,
+        plan: Contraction,
+        states: Mapping[int, int],
+        supplied: Sequence[Scaled],
+        memory: int | None,
     ) -> Scaled | None:
         arrays, exponent = [s.values for s in supplied], sum(s.exponent for s in supplied)
         if all(array.dtype != WIDE for array in arrays):
             with suppress(FloatingPointError):
-                values = plan.run(self.floats, states, arrays)
+                values = plan.run(self.floats, states, arrays, memory=memory)
                 if values.min() > _CLEAR or self._cannot_underflow(plan, arrays):
                     top, shift = math.frexp(values.max())
                     return Scaled(np.ldexp(values, -shift), exponent + shift) if top else None
         arrays = [array if array.dtype == WIDE else widen(array, 0) for array in arrays]
-        values = plan.run(self.wide, states, arrays)
+        values = plan.run(self.wide, states, arrays, memory=memory)
         return _rescaled(values, exponent) if values["mantissa"].any() else None
 
     def _cannot_underflow(self, plan: Contraction, arrays: Sequence[Array]) -> bool:

@@ -14,13 +14,15 @@ from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.formulas import Number
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.sampling.streams import is_precise, refusal
+from uncertc.runtime.steps import require_symbolic
 from uncertc.runtime.temporal.answers import by_step, only_step
 from uncertc.runtime.temporal.best import best_sequence
 from uncertc.runtime.temporal.flat import Flattening
-from uncertc.runtime.temporal.inference import Inference, Scope, condition_of, events_of
+from uncertc.runtime.temporal.inference import Inference, Scope
 from uncertc.runtime.temporal.log import Log
 from uncertc.runtime.temporal.model import Evidence, Process, Question
 from uncertc.runtime.temporal.notes import Notes
+from uncertc.runtime.temporal.pinned import chances
 from uncertc.runtime.temporal.scaled import Doubles
 from uncertc.runtime.temporal.slices import Slices
 from uncertc.runtime.temporal.stationary import LongRun
@@ -75,9 +77,7 @@ class Solver:
         flattening = self._flattening(settings.binding)
         exact = Inference(self.slices, flattening.doubles, notes, flattening)
         if settings.method == "symbolic":
-            from uncertc.runtime.temporal.closed_form import require_few
-
-            require_few(scope.count)
+            require_symbolic(scope.count)
         try:
             if question.goal == "MAP":
                 return best_sequence(flattening, log, scope, settings, notes)
@@ -91,17 +91,15 @@ class Solver:
             raise
         runs.append(exact)
         if question.timed:
-            events = events_of(question.timed, self.model)
-            chances = exact.chances(events, condition_of(question.timed), log, scope)
-            return Result(self._named(question.timed, chances))
+            return Result(self._named(question.timed, chances(exact, question.timed, log, scope)))
         value = exact.answer(question, log, scope)
         return Result({k: float(x) for k, x in value.items()} if question.goal == "EU" else value)
 
-    def _named(self, timed: questions.Question, chances: Sequence[float]) -> Any:
+    def _named(self, timed: questions.Question, shares: Sequence[float]) -> Any:
         if not timed.targets:
-            return chances[-1]
+            return shares[-1]
         return questions.named_distribution(
-            self.model.later, [v % self.model.n for v in timed.targets], chances
+            self.model.later, [v % self.model.n for v in timed.targets], shares
         )
 
     def _symbolic(
@@ -152,7 +150,7 @@ class Solver:
 
     def _stationary(self, question: Question, settings: Settings) -> Result:
         doubles, log = self._doubles(settings.binding), Log(self.model, {}, settings.binding)
-        chain = LongRun(self.slices, question.targets, doubles.wide)
+        chain = LongRun(self.slices, question.targets, doubles.wide, settings.memory)
 
         def shaped(calculator: Any, shares: Any, errors: Any = None) -> Any:
             return only_step(by_step(question, log, calculator, shares, errors=errors))

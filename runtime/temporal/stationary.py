@@ -28,7 +28,10 @@ class LongRun:
 
     balance: Balance  # from the last call of `marginals`
 
-    def __init__(self, slices: Slices, targets: Sequence[int], wide: Wide) -> None:
+    def __init__(
+        self, slices: Slices, targets: Sequence[int], wide: Wide, memory: int | None
+    ) -> None:
+        self._memory = memory
         self.slices, self.targets, process = slices, targets, slices.process
         self.carried, sizes = process.behind(targets).carried, process.later.sizes
         behind = ancestors(process.later, [*self.carried, *targets], process.given)
@@ -57,7 +60,7 @@ class LongRun:
         """P(keep | the last step), with a row for each joint state of that."""
         before = (v + self.slices.process.n for v in self.carried)
         plan = self.slices.plan(Shape(False, frozenset(), (), (), (*before, *keep)))
-        return plan.run(arithmetic, {}, []).reshape(self.size, -1)
+        return plan.run(arithmetic, {}, [], memory=self._memory).reshape(self.size, -1)
 
     def marginals(self, table: Callable[[Sequence[int]], Array]) -> list[Array]:
         assert self.root is not None

@@ -19,6 +19,8 @@ from uncertc.runtime.temporal.recursions import Recursions
 from uncertc.runtime.temporal.scaled import Doubles
 from uncertc.runtime.temporal.slices import Shape
 
+VITERBI_PASSES = 8  # its time, as so many forward passes
+
 
 class Viterbi:
     """Whatever the next step reads has to be a target, or else observed."""
@@ -29,11 +31,11 @@ class Viterbi:
 
     def best(self, count: int, notes: Notes | None) -> tuple[dict[int, Array], float, float]:
         """Each target's states by step, ln P(those, evidence) and ln P(evidence)."""
-        doubles, last = self._doubles, self._recursions.last(count)
-        assert last is not None
-        limits.require_memory(
-            count * (last.weights.values.nbytes + 300), self._recursions.log.memory
-        )
+        doubles, recursions = self._doubles, self._recursions
+        for i, (_, _, last) in enumerate(recursions.forwards(count, passes=VITERBI_PASSES)):
+            if i == 0:
+                need = count * (last.weights.values.nbytes + 300)
+                limits.require_memory(need, recursions.log.memory)
         steps = list(map(self._recursions.step, range(count)))
         aheads = list(self.aheads(steps.__getitem__, count))
         paths, chosen = {v: np.empty(count, np.intp) for v in self._targets}, dict[int, int]()
@@ -68,21 +70,27 @@ class Viterbi:
     def _maximise(
         self, step: Step, ahead: Array, before: dict[int, int], keep: tuple[int, ...]
     ) -> tuple[Search, tuple[int, ...], list[Array]]:
-        doubles = self._doubles
+        doubles, memory = self._doubles, self._recursions.log.memory
         states = step.states | {v + self._n: state for v, state in before.items()}
         unseen = tuple(v for v in self._targets if v not in states)
         scope = tuple(v for v in self._carried if v not in states)
         shape = Shape(step.number == 1, frozenset(states), tuple(step.soft), (scope,), keep, unseen)
         search = self._recursions.slices.search(shape)
-        supplied = [*_sums(search, step, states, doubles), ahead]
-        return search, unseen, search.maximum.forward(doubles.maxima, states, supplied, True)
+        supplied = [*_sums(search, step, states, doubles, memory), ahead]
+        return (
+            search,
+            unseen,
+            search.maximum.forward(doubles.maxima, states, supplied, True, memory=memory),
+        )
 
 
-def _sums(search: Search, step: Step, states: dict[int, int], doubles: Doubles) -> list[Array]:
+def _sums(
+    search: Search, step: Step, states: dict[int, int], doubles: Doubles, memory: int | None
+) -> list[Array]:
     """The logarithm of each group of variables that is summed out."""
     found = []
     for plan, soft, shape in search.sums:
-        summed = doubles.run(plan, states, [step.soft[v] for v in soft])
+        summed = doubles.run(plan, states, [step.soft[v] for v in soft], memory)
         assert summed is not None
         values, exponent = summed
         logs = logarithms(values) if values.dtype == WIDE else np.log(values)

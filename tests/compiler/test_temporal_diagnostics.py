@@ -25,7 +25,7 @@ FAULTS = [
     (X + "queries:\n  - P(»X)\n", "bad-query", "as in X@2"),
     (X + "queries:\n  - P(»X@0)\n", "bad-query", "numbered from 1"),
     (X + "queries:\n  - filter(»U)\n", "bad-query", "is an input"),
-    (X + "queries:\n  - »predict(X)\n", "bad-query", "predict(X, 3)"),
+    (X + "queries:\n  - predict(»X)\n", "bad-query", "predict(*, 3)"),
     (X + "queries:\n  - EU(»U)\n", "bad-query", "`utilities`"),
 ]
 

@@ -12,8 +12,9 @@ from uncertc.runtime.discrete.questions import Question
 from uncertc.runtime.propositions import Proposition
 from uncertc.runtime.temporal.derivation.forward import Forward
 from uncertc.runtime.temporal.derivation.moments import timed
-from uncertc.runtime.temporal.inference import condition_of, events_of, timed_variables
+from uncertc.runtime.temporal.inference import timed_variables
 from uncertc.runtime.temporal.notes import Pass
+from uncertc.runtime.temporal.pinned import condition_of, events_of
 
 WHOLE_EVENTS = 12
 
@@ -37,7 +38,7 @@ class Pinned:
     def blocks(self, value: Any) -> Iterator[Block]:
         asked, (whole, *parts) = self._asked, self._forward.notes.passes
         given = [*(self._stated(p) for p in condition_of(asked).args), *self._known]
-        events = events_of(asked, self._process)
+        events = list(events_of(asked, self._process))
         values = list(value.values()) if asked.targets else [value]
 
         def event(k: int) -> Math:
