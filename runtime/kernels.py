@@ -21,7 +21,7 @@ def kernel(function: F) -> F:
     njit: Any = numba.njit
     compiled = njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no cache folder can be written
-        compiled._cache = _Cache(function)  # as `cache=True` does, with no say in the class
+        compiled._cache = cast(Any, _Cache)(function)  # `cache=True` has no say in the class
     return cast(F, compiled)
 
 
@@ -39,7 +39,7 @@ class _Cache(FunctionCache):
             return action(*arguments)
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
-                self.flush()  # the index is saved first, and may now name older code
+                cast(Any, self).flush()  # the index is saved first, and may now name older code
             return None
 
 

@@ -11,8 +11,8 @@ from typing import Any
 
 def end_on_ctrl_c() -> None:
     """At once, even inside a kernel or a library. `uncertc.files` holds it up to remove a draft."""
-    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        return  # a job in the background ignores it
+    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler or os.getpid() == 1:
+        return  # a background job ignores it, and a container's first process has no default action
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if sys.platform != "win32":
         # polars takes SIGINT over on import, and passes it on to a handler but not to the default
