@@ -11,7 +11,7 @@ MODELS, RUNS = ("alarm", "umbrella", "cart", "stopping-distance"), 21
 
 
 def run():
-    imports = [sys.executable, "-c", "import numpy, yaml, jsonschema, typer, rich, lark"]
+    imports = [sys.executable, "-c", "import numpy, yaml, jsonschema_rs, typer, rich, lark"]
     header("Model", "uncertc solve, ms", "Imports alone, ms", "Ratio", "Imports sympy or numba")
     for name in MODELS:
         solve = [UNCERTC, "solve", str(uncertc.examples()[name])]

@@ -11,7 +11,6 @@ from uncertc.compiler.names import Names
 from uncertc.compiler.numbers import Numbers
 from uncertc.compiler.problems import Problems
 from uncertc.runtime.answers import Result, Settings
-from uncertc.runtime.cases import Cases, Scores
 from uncertc.runtime.errors import Diagnostic
 from uncertc.runtime.parameters import Binding
 
@@ -75,6 +74,8 @@ class Sequential(Language):
 
 
 class Solver(Protocol):
+    """It may also have a `score`, as `runtime/cases.py` describes."""
+
     @property
     def model(self) -> Any:
         """The frozen runtime model."""
@@ -83,13 +84,6 @@ class Solver(Protocol):
         """Raise if the model as a whole is not valid at these values of its parameters."""
 
     def solve(self, question: Any, evidence: Mapping[Any, Any], settings: Settings) -> Result: ...
-
-
-class Scoring(Solver, Protocol):
-    """A solver that has a faster way than one case at a time."""
-
-    def score(self, question: Any, cases: Cases, settings: Settings) -> Scores | None:
-        """By the exact method. None leaves all the cases to `solve`."""
 
 
 class Tracking(Solver, Protocol):

@@ -1,18 +1,10 @@
-"""jsonschema, shown only the parts of a document that a quick test cannot vouch for."""
+"""Validation by two libraries: jsonschema-rs vouches quickly, and jsonschema explains the rest."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-Test = Callable[[Any], bool]
-
-_IS_TEXT: Test = type.__instancecheck__.__get__(str)  # runs no Python code
-_NOTES = {"title", "description"}
-_UNDERSTOOD = {
-    *("type", "enum", "const", "properties", "additionalProperties", "required", "minProperties"),
-    *("items", "minItems", "maxItems"),
-}
+import jsonschema_rs
 
 
 class Validator:
@@ -50,38 +42,14 @@ class Validator:
         return extend(Draft202012Validator, keywords)(self._schema)
 
 
-def quick_test(schema: Any) -> Test:
-    """True only of what is valid, in a document whose scalars are all text."""
-    if schema is False or (schema is not True and schema.keys() - _NOTES - _UNDERSTOOD):
-        return lambda value: False
-    if schema is True or schema.keys() <= _NOTES:
-        return lambda value: True
-    choices = [[schema["const"]]] if "const" in schema else []
-    choices += [schema["enum"]] if "enum" in schema else []
-    text, listed, keyed = (_allows(schema, kind) for kind in ("string", "array", "object"))
-    if choices:
-        return lambda value: text and type(value) is str and all(value in c for c in choices)
-    item, other = (quick_test(schema.get(key, True)) for key in ("items", "additionalProperties"))
-    named = {key: quick_test(part) for key, part in schema.get("properties", {}).items()}
-    fewest, most = schema.get("minItems", 0), schema.get("maxItems", math.inf)
-    required, fewest_keys = set(schema.get("required", ())), schema.get("minProperties", 0)
-    any_item = "items" not in schema
-    any_entry = not named and "additionalProperties" not in schema
+def quick_test(schema: Any) -> Callable[[Any], bool]:
+    """True only of what is valid."""
+    is_valid = jsonschema_rs.Draft202012Validator(schema).is_valid
 
     def fits(value: Any) -> bool:
-        if isinstance(value, str):
-            return text
-        if isinstance(value, list):
-            return listed and fewest <= len(value) <= most and (any_item or all(map(item, value)))
-        if not (keyed and isinstance(value, dict) and len(value) >= fewest_keys):
+        try:
+            return is_valid(value)
+        except ValueError:  # NULL and BROKEN are no JSON
             return False
-        for key, entry in () if any_entry else value.items():
-            if not named.get(key, other)(entry):
-                return False
-        return not required or value.keys() >= required
 
-    return _IS_TEXT if text and not (listed or keyed) else fits
-
-
-def _allows(schema: Any, kind: str) -> bool:
-    return kind in schema.get("type", kind)  # a name or a list of them, and none is part of another
+    return fits

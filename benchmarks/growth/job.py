@@ -14,7 +14,7 @@ from benchmarks.common import UNCERTC, command
 
 # Loading is timed with the call. Importing uncertc itself is not.
 _PYTHON = """
-import sys, time, uncertc
+import sys, time, uncertc.model
 start = time.perf_counter()
 model = uncertc.load("model.yaml")
 {}

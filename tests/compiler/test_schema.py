@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator
 from support import FIXTURES, ROOT
 
 import uncertc
-from uncertc.compiler.validation import Validator, quick_test
+from uncertc.compiler.validation import Validator
 
 SCHEMA = uncertc.schema()
 
@@ -115,9 +115,3 @@ def test_the_quick_test_hides_no_fault(name):
         assert found == due
         refused += bool(due)
     assert refused > 5
-
-
-def test_the_quick_test_leaves_other_keywords_to_jsonschema():
-    schema = {"items": {"type": "string", "pattern": "^a"}}
-    assert not quick_test(schema)(["a"])
-    assert [list(error.path) for error in Validator(schema).errors(["a", "b"])] == [[1]]

@@ -10,7 +10,7 @@ import pytest
     ("name", "absent"),
     [
         ("boiler-inspection", {"sympy", "flint", "numba"}),
-        ("alarm", {"uncertc.runtime.decisions"}),
+        ("alarm", {"uncertc.runtime.decisions", "jsonschema"}),
         ("cart", {"numba", "sympy", "scipy"}),
     ],
 )
