@@ -21,6 +21,7 @@ from uncertc.runtime.sensitivity.zeros import Spot
 
 TOLERANCE = fmpq(1, 10**13)  # relative, between a bound and a value that is reached
 _PATIENCE = 50  # boxes, after which the slopes are multiplied out
+_LONG = 1500  # parts, from which on a formula has long numbers too, and each operation is slow
 
 
 class Extreme(NamedTuple):
@@ -36,7 +37,8 @@ class Search:
     def __init__(self, term: Term, whole: Box, effort: Effort) -> None:
         self.term, self.whole, self._effort = term, whole, effort
         self.names = [name for name in whole if name in term.names]
-        self._spend(len(self.names) * len(term.program.order))
+        self._weight = 3 if len(term.program.order) > _LONG else 1
+        effort.spend(len(self.names) * len(term.program.order))
         self.monotone = {name for name in self.names if is_monotone(term, name)}
         self._program = Program([term, *map(term.derivative, self.names)])
         self._centre = {name: span.middle for name, span in whole.items()}
@@ -136,7 +138,7 @@ class Search:
         self._spend(len(names) * len(inner.program.order))
         if not all(is_fractional(inner, name) for name in names):
             return False
-        self._spend(int(corners.cost))
+        self._effort.spend(int(corners.cost))
         for point in corners.extremes():
             self._corner(spans_at(point))
         return True
@@ -164,7 +166,7 @@ class Search:
         return Value.of(self.term, point)
 
     def _spend(self, operations: int) -> None:
-        self._effort.spend(operations + 20)
+        self._effort.spend((operations + 20) * self._weight)
 
 
 def doubts(piece: Piece, box: Box, inside: Point, effort: Effort) -> list[Value] | None:

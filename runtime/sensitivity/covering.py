@@ -9,7 +9,6 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-import flint
 from flint import arb, fmpq, fmpq_poly
 
 from uncertc.runtime.errors import Diagnostic
@@ -21,6 +20,7 @@ from uncertc.runtime.sensitivity.spans import Box, spans_at
 from uncertc.runtime.sensitivity.subject import Atlas, Piece, Point, spelt
 from uncertc.runtime.sensitivity.terms import Term
 from uncertc.runtime.sensitivity.zeros import Spot, roots_in
+from uncertc.runtime.symbolic.precision import working_bits
 from uncertc.runtime.symbolic.ratio import Poly, Ratio
 from uncertc.runtime.symbolic.roots import Roots
 
@@ -54,7 +54,7 @@ def can_be_covered(height: Term) -> bool:
 
 def _exp_below(level: fmpq) -> fmpq:
     """Short, as every resultant has it, but far closer than the tolerance of a bound."""
-    with flint.ctx.workprec(64):
+    with working_bits(64):
         return arb(level).exp().lower().fmpq()
 
 

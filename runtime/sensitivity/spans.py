@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-import flint
 from flint import arb, fmpq
 
 from uncertc.runtime.scalars import NoClosedForm
 from uncertc.runtime.sensitivity.terms import Term
+from uncertc.runtime.symbolic.precision import working_bits
 
 BITS = 320
 _LONGEST = 4 * BITS  # beyond this many bits, ends are rounded outwards
@@ -133,7 +133,7 @@ def _span(ball: Any) -> Span:
 
 
 def enclose_all(program: Any, box: Box) -> list[Span]:
-    with flint.ctx.workprec(BITS):
+    with working_bits(BITS):
         found: list[Span] = program.run(Spans(box))
     return found
 

@@ -1,6 +1,8 @@
 """`threshold` and `switches`: against `solve` at many points, and hand calculation."""
 
 import math
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from itertools import pairwise
 
@@ -105,3 +107,15 @@ def test_a_root_of_a_long_formula():
     assert found[-1] == pytest.approx(0.6)
     for x in found:
         assert value_at(umbrella, "P(Rain@150 = true)", log, {"stay": x}) == pytest.approx(level)
+
+
+def test_threads_do_not_undo_each_others_precision():
+    loaded, interval = curve("t"), sys.getswitchinterval()
+    queries = [f"threshold(t, loglik(| A) = -{k})" for k in range(1, 5)]
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            found = [answer.value for answer in pool.map(loaded.solve, queries)]
+    finally:
+        sys.setswitchinterval(interval)
+    assert found == [[pytest.approx(math.exp(-k), rel=1e-15)] for k in range(1, 5)]
