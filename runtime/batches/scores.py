@@ -75,6 +75,7 @@ class Scorer:
             exponents[doubtful] = choice.dense.redo(columns, np.flatnonzero(doubtful), shares)
             doubtful[:] = False
         unsure, totals = sweep.unsure | doubtful, shares[-1]
+        value: Any
         if winners := runner.plan.winners:
             value = winners.values(shares, given)
             unsure |= np.isnan(value["p"]) & (totals != 0)

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
 from copy import copy
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from uncertc.runtime import limits
 from uncertc.runtime.answers import Settings
-from uncertc.runtime.discrete.factors import Factors
+from uncertc.runtime.discrete.factors import Factors, rough_cells
 from uncertc.runtime.discrete.graph import lineages, relevant
 from uncertc.runtime.discrete.marginals import Marginals
 from uncertc.runtime.discrete.model import JointTable, Network
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
     from uncertc.runtime.plan.slices import Estimate
 
 CACHED_PLANS = 64
-DEAR_PLAN, PLANNING_COST = 5e9, 2e5  # in multiply-adds; the second is for each step
+DEAR_PLAN, LONG_PLAN, PLANNING_COST = 5e9, 1e12, 2e5  # in multiply-adds; the last is for each step
 SLOW_BOXED = 10_000_000  # multiply-adds
 
 T = TypeVar("T")
@@ -181,8 +180,10 @@ class Engine:
             return plan
 
         def by_leaf(budget: float) -> list[Contraction]:
-            plans = []
-            for targets in lineages(self.model, situation):
+            plans, groups = [], lineages(self.model, situation)
+            if budget > LONG_PLAN:  # the hardest first, so that any refusal comes at once
+                groups.sort(key=lambda targets: -rough_cells(self.model, targets, situation))
+            for targets in groups:
                 plans.append(feasible(plan_for(targets)))
                 budget -= plans[-1].cost.multiply_adds + PLANNING_COST * plans[-1].cost.steps
                 if budget < 0:
@@ -198,10 +199,14 @@ class Engine:
             unseen = [v for v in range(len(self.model.sizes)) if v not in situation.states]
             try:
                 whole = plan_for(unseen)
-                if whole.cost.multiply_adds > DEAR_PLAN and divisible():
-                    with suppress(NoAnswerError):
-                        if plans := by_leaf(whole.cost.multiply_adds):
-                            return plans
+            except NoAnswerError:
+                if not divisible():
+                    raise
+                return by_leaf(math.inf)
+            dear = whole.cost.multiply_adds
+            if dear > DEAR_PLAN and divisible() and (plans := by_leaf(dear)):
+                return plans
+            try:
                 return [feasible(whole)]
             except NoAnswerError:
                 if not divisible():

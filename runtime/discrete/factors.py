@@ -17,6 +17,7 @@ from uncertc.runtime.discrete.model import (
 from uncertc.runtime.discrete.questions import Situation
 from uncertc.runtime.formulas import ONE, ZERO, Number, remainder
 from uncertc.runtime.plan.contraction import Factor
+from uncertc.runtime.plan.order import elimination_order
 from uncertc.runtime.propositions import Proposition, truth_table, variables_in
 from uncertc.runtime.tables import Array, Table
 
@@ -147,3 +148,11 @@ class Factors:
         for cause, row in noisy.causes:
             scope, holds = self._truth(cause)
             self._add(scope, (ONE, row[0]), holds)
+
+
+def rough_cells(model: Network | JointTable, targets: Iterable[int], situation: Situation) -> float:
+    """The cells that a plan for these marginals touches, by one greedy order and no search."""
+    factors, observed = Factors.of(model, targets, situation), situation.states
+    scopes = ([v for v in factor.scope if v not in observed] for factor in factors.items)
+    order = elimination_order(scopes, factors.sizes, ())
+    return sum(order.cliques) if order else math.inf

@@ -13,7 +13,7 @@ class Marginals:
     """For shares that list the states of each of `found` in turn. Other variables are observed."""
 
     def __init__(self, model: Discrete, found: Sequence[int]) -> None:
-        self.names, sizes = model.names, model.sizes
+        sizes = model.sizes
         starts = dict(zip(found, accumulate([0, *(sizes[v] for v in found)]), strict=False))
         by_size = sorted(found, key=sizes.__getitem__)
         self._shares = _picker([starts[v] + s for v in by_size for s in range(sizes[v])])
@@ -24,16 +24,19 @@ class Marginals:
         self.observed = [v for v in range(len(sizes)) if v not in starts]
         self._states = [model.variables[v].states for v in self.observed]
         self._certain: dict[type, list[Callable[[int], dict[str, Any]]]] = {}
-        position = {v: i for i, v in enumerate([*by_size, *self.observed])}
-        self._in_order = _picker([position[v] for v in range(len(sizes))])
+        self._names = [model.names[v] for v in (*by_size, *self.observed)]
+        self._blank: dict[str, Any] = dict.fromkeys(model.names)  # keeps the declared order
 
     def named(self, shares: Sequence[Any], observed: Sequence[Any]) -> dict[str, Any]:
         """`observed` has the distribution of each of `self.observed`."""
         remaining = iter(self._shares(shares))
-        found = []
+        found: list[Any] = []
         for group in self._groups:
             found += _distributions(group, remaining)
-        return dict(zip(self.names, self._in_order([*found, *observed])))
+        found += observed
+        named = self._blank.copy()
+        named.update(zip(self._names, found))
+        return named
 
     def certainties(self, states: Mapping[int, int], zero: Any, one: Any) -> list[dict[str, Any]]:
         """The distributions of the observed variables. Copying one is faster than making it."""

@@ -5,11 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from uncertc.runtime.discrete.engine import Engine
-from uncertc.runtime.discrete.factors import Factors
+from uncertc.runtime.discrete.factors import rough_cells
 from uncertc.runtime.discrete.questions import Question, Situation
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.parameters import Binding
-from uncertc.runtime.plan.order import elimination_order
 
 LEAST_STEPS = 2_000  # fewer are planned before anyone would notice
 CELLS_PER_STEP = (
@@ -52,14 +51,8 @@ class Survey:
         self._steps += steps
         if self._steps > max(self._patience, 2 * len(engine.model.sizes)):
             self._patience = 4 * self._steps
-            if self._is_cheap(engine):
+            # Single posteriors leave out most of a network, and the whole may be far harder.
+            cells = rough_cells(engine.model, range(len(engine.model.sizes)), self.situation)
+            if cells < CELLS_PER_STEP * self._steps:
                 with suppress(NoAnswerError):
                     self._marginals = marginals()
-
-    def _is_cheap(self, engine: Engine) -> bool:
-        """Single posteriors leave out most of a network, and the whole may be far harder."""
-        model, observed = engine.model, self.situation.states
-        factors = Factors.of(model, range(len(model.sizes)), self.situation)
-        scopes = ([v for v in factor.scope if v not in observed] for factor in factors.items)
-        order = elimination_order(scopes, factors.sizes, ())
-        return order is not None and sum(order.cliques) < CELLS_PER_STEP * self._steps

@@ -154,19 +154,26 @@ class Contraction:
         """Let go of an arithmetic that will not be run again."""
         self._prepared.pop(type(arithmetic), None)
 
-    def _backward(self, prepared: _Prepared, nodes: list[Any]) -> Array:
-        """Reverse-mode differentiation. A node times its adjoint is its variables' joint weight."""
+    def _descend(
+        self, prepared: _Prepared, nodes: list[Any], seed: Array, kept: Collection[int]
+    ) -> list[Any]:
+        """Reverse-mode differentiation. Inner nodes and adjoints are let go, unless `kept`."""
         adjoints: list[Any] = [None] * len(nodes)
-        adjoints[-1] = prepared.one
-        sources, gathers, order = self._reads
+        adjoints[-1] = seed
         for node, left, right, move, to_left, to_right in prepared.backward:
             adjoint = move(adjoints[node])
-            if node not in sources:
+            if node not in kept:
                 nodes[node] = adjoints[node] = None
             if to_left:
                 adjoints[left] = to_left(adjoint, nodes[right].mT)
             if to_right:
                 adjoints[right] = to_right(nodes[left].mT, adjoint)
+        return adjoints
+
+    def _backward(self, prepared: _Prepared, nodes: list[Any]) -> Array:
+        """A node times its adjoint is its variables' joint weight."""
+        sources, gathers, order = self._reads
+        adjoints = self._descend(prepared, nodes, prepared.one, sources)
         inside = np.concatenate([*[nodes[n] for n in sources], prepared.zero], axis=None)
         outside = np.concatenate([*[adjoints[n] for n in sources], prepared.zero], axis=None)
         sums = []
@@ -257,10 +264,14 @@ class Contraction:
         self._prepared[type(arithmetic)] = prepared
         return prepared
 
+    def _wanted(self) -> Collection[int]:
+        """The nodes whose adjoints the answer needs."""
+        return self._reads[0] if self.marginals else ()
+
     @cached_property
     def _differentiated(self) -> set[int]:
-        """The nodes whose adjoints the marginals need."""
-        needed = set(self._reads[0]) if self.marginals else set()
+        """Those, and all on the way to them."""
+        needed = set(self._wanted())
         for step in self.plan.steps:
             if step.left in needed or step.right in needed:
                 needed.add(step.node)

@@ -167,6 +167,9 @@ def _finer(part: Part, arithmetic: Semiring) -> Part | None:
     widths, chosen = list(plan.sizes), max(primes, key=merit)
     widths[chosen] //= primes[chosen]
     effort = min(ANNEALING_SHARE * part.time(arithmetic), ANNEALING_CEILING)
+    effort /= (
+        1 + part.slicing.slices.bit_length() // 8
+    ) ** 2  # so that a refusal is not long delayed
     return Part(whole, plan.narrowed(widths, int(effort / ROTATION_COST)))
 
 

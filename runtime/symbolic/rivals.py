@@ -48,7 +48,7 @@ class Contest:
             size = abs(poly.leading_coefficient())
             if (shape := poly / size) not in shapes:
                 shapes.append(shape)
-            known = rivals.setdefault(position := shapes.index(shape), poly)
+            known: Poly = rivals.setdefault(position := shapes.index(shape), poly)
             if size > abs(known.leading_coefficient()):
                 rivals[position] = poly
         if len(rivals) > MOST_RIVALS:
