@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from uncertc import models
 from uncertc.answering import Answering
 from uncertc.compiler.pipeline import Query, compile_model
+from uncertc.files import require_apart
 from uncertc.options import Options, seeded
 from uncertc.runtime.derivation.steps import Working
 from uncertc.runtime.errors import (
@@ -99,6 +100,7 @@ class Model(Answering):
         """Write the model in the format that the suffix names, and list what that changed."""
         from uncertc.converting import convert
 
+        self._require_apart(path)
         binding = self.prepare(None, None, Options(set=set))[0].binding
         return convert(self.compiled, binding, path, order)
 
@@ -119,6 +121,7 @@ class Model(Answering):
         """
         from uncertc.scoring import score
 
+        self._require_apart(output)
         return score(self.score_request(queries, evidence, id, options), cases, output)
 
     def fit(
@@ -146,6 +149,7 @@ class Model(Answering):
         """
         from uncertc.fitting import Call, Method, fit
 
+        self._require_apart(output)
         settings = self.prepare(None, None, Options(set=set, threads=threads, memory=memory))[0]
         call = Call(settings, output, id, shared, skip_bad_rows, progress, warn)
         return fit(self.compiled, data, Method(prior, iterations, tolerance, restarts, seed), call)
@@ -230,6 +234,10 @@ class Model(Answering):
         calls = [self.prepare(text, evidence, options) for text in texts]
         asked, given = [call[1:] for call in calls], {} if evidence is None else evidence
         return Request(self.compiled, self._reader, calls[0][0], asked, given, options, id)
+
+    def _require_apart(self, output: Any) -> None:
+        if (source := self.compiled.document.source) and isinstance(output, str | os.PathLike):
+            require_apart(os.fspath(output), source.file)
 
 
 def _listed(queries: Any) -> list[Any]:

@@ -10,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+import polars as pl
 import pytest
 from support import raised
 from typer.testing import CliRunner
@@ -21,6 +22,7 @@ from uncertc.files import write_whole
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals, sh and /dev/full")
 
 UNCERTC = [sys.executable, "-m", "uncertc"]
+ONLY_ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 FOREGROUND = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
 
 
@@ -159,6 +161,17 @@ def test_an_output_that_is_an_input(link, line):
     assert result.exit_code == 2 and "would overwrite" in result.stderr
 
 
+def test_python_does_not_overwrite_the_file_of_its_model():
+    model, cases = uncertc.load("m.yaml"), {"Cavity": ["true"]}
+    os.symlink("m.yaml", "same.csv")
+    for call in (
+        lambda: model.convert("m.yaml"),
+        lambda: model.fit(cases, "m.yaml"),
+        lambda: model.score("kept.parquet", output="same.csv"),
+    ):
+        assert "would overwrite m.yaml" in str(raised("bad-option", call))
+
+
 def test_a_read_only_file_is_not_replaced(monkeypatch):
     os.chmod("kept.parquet", 0o444)
     if os.geteuid() == 0:  # who may write anything
@@ -180,10 +193,19 @@ def test_want_of_memory(monkeypatch):
 def test_names_beyond_the_locale():
     text = "uncertc: 1\nkind: network\nparameters: {α: 0.5}\nvariables: {雨: {p: α}}\n"
     Path("é.yaml").write_text(text + "queries: [{ask: P(雨 = true), expect: 0.25}]", "utf-8")
-    only_ascii = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    done = shell("uncertc test é.yaml --set α=0.25 --json", env=os.environ | only_ascii)
+    done = shell("uncertc test é.yaml --set α=0.25 --json", env=os.environ | ONLY_ASCII)
     report = json.loads(done.stdout)
     assert (report["passed"], report["models"][0]["file"]) == (1, "é.yaml")
+    done = shell("uncertc check è.yaml --json", env=os.environ | ONLY_ASCII)
+    assert json.loads(done.stdout)["errors"][0]["file"] == "è.yaml"
+
+
+def test_a_folder_beyond_the_locale():
+    Path("é").mkdir()
+    Path("é/cases.csv").write_text("Cavity\nyes\n")
+    line = "uncertc score m.yaml é/cases.csv -q 'P(Cavity)' -o é/out.parquet"
+    assert shell(line, env=os.environ | ONLY_ASCII).returncode == 0
+    assert pl.read_parquet("é/out.parquet")["Cavity=true"].to_list() == [1]
 
 
 def test_a_kernel_outlives_its_cache(monkeypatch):

@@ -13,6 +13,7 @@ from uncertc.cli.output import complain, tell
 from uncertc.compiler.document import quoted
 from uncertc.compiler.logs import Log
 from uncertc.options import Options
+from uncertc.report.json import decoded
 from uncertc.runtime.answers import DEFAULT_SAMPLES
 from uncertc.runtime.errors import Diagnostic, UsageError
 
@@ -32,12 +33,7 @@ def option(usage: str, help: str, panel: str | None = None, **more: Any) -> Any:
 
 def naming(usage: str, help: str, panel: str | None = None) -> Any:
     """An option that names parts of a model."""
-    return option(usage, help, panel, parser=text)
-
-
-def text(given: str) -> str:
-    """An argument, with any bytes that the locale could not read taken as UTF-8."""
-    return given.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+    return option(usage, help, panel, parser=decoded)
 
 
 ModelFile = Annotated[str, argument("MODEL", "A model: YAML, or another tool's format.")]

@@ -37,7 +37,7 @@ def check(
             details, style = structure.lines(size) if size else [], terminal.Style.of(sys.stdout)
             say(terminal.checked(path, model.kind, model.counts, details, style))
         return {
-            "file": arg.text(path),
+            "file": json.decoded(path),
             "kind": model.kind,
             **model.counts,
             **(structure.fields(size) if size else {}),
@@ -76,7 +76,8 @@ def test(
     passed = sum(outcome.passed and outcome.query.entry is not None for outcome in outcomes)
     if as_json:
         models = [
-            {"file": arg.text(path), "queries": json.outcomes(own)} for path, own in results.items()
+            {"file": json.decoded(path), "queries": json.outcomes(own)}
+            for path, own in results.items()
         ]
         faults = json.diagnostics(errors)
         say(json.document(passed=passed, failed=failed, models=models, errors=faults))

@@ -7,7 +7,7 @@ import typer
 
 from uncertc.cli import arguments as arg
 from uncertc.cli.command import command
-from uncertc.cli.output import FAILED, say
+from uncertc.cli.output import FAILED, complain, say
 from uncertc.model import TOLERANCE
 from uncertc.report import json, terminal
 
@@ -35,6 +35,7 @@ def diff(
     before, after = (arg.loaded(path, None)[0] for path in (old, new))
     observed = after.read_evidence(written)
     found = before.diff(after, queries, observed, tolerance=tolerance, set=values, data=data)
+    complain(found.warnings, "warning")
     style = terminal.Style.of(sys.stdout)
     say(json.document(**differences.fields(found)) if as_json else differences.text(found, style))
     if found.moved:

@@ -36,4 +36,8 @@ def convert(
     notes = model.convert(target, order, values)
     note(notes)
     if as_json:
-        say(json.document(file=arg.text(target), notes=notes, warnings=json.diagnostics(cautions)))
+        say(
+            json.document(
+                file=json.decoded(target), notes=notes, warnings=json.diagnostics(cautions)
+            )
+        )

@@ -55,4 +55,8 @@ def draw(
     picture.save(out)
     if as_json:
         warnings = json.diagnostics([*cautions, *doubts])
-        say(json.document(file=arg.text(out), format=kind, title=picture.title, warnings=warnings))
+        say(
+            json.document(
+                file=json.decoded(out), format=kind, title=picture.title, warnings=warnings
+            )
+        )

@@ -68,7 +68,7 @@ def explain(
     if as_json:
         answers = [json.answer(each.answer) for each in found]
         head = {"kind": model.kind, "method": found[0].answer.method, "answers": answers}
-        where = {"file": arg.text(out)} if out else {"document": document}
+        where = {"file": json.decoded(out)} if out else {"document": document}
         warnings = json.diagnostics([*cautions, *doubts])
         say_pieces(json.pieces(**head, format=form, **where, warnings=warnings))
     elif not out:

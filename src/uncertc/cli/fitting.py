@@ -89,7 +89,7 @@ def fit(
     fields: dict[str, Any] = {k: v for k, v in vars(found).items() if k != "model"}
     fields["kept"] = [each._asdict() for each in found.kept]
     fields["warnings"] = json.diagnostics([*cautions, *found.warnings])
-    say(json.document(kind=model.kind, file=arg.text(out), **fields))
+    say(json.document(kind=model.kind, file=json.decoded(out), **fields))
 
 
 def _summary(found: "Fit", out: str) -> str:

@@ -72,7 +72,7 @@ def score(
             head |= {"seed": options["seed"]} if found.method == "sample" else {}
             head |= {"cases": found.cases, "failed": found.failed, "columns": found.columns}
             head["warnings"] = json.diagnostics([*cautions, *found.warnings])
-            say(json.document(**head, file=arg.text(out))) if out else _say_rows(head, held)
+            say(json.document(**head, file=json.decoded(out))) if out else _say_rows(head, held)
     _conclude(found)
 
 

@@ -61,9 +61,15 @@ def _entries(block: Steps, many: bool) -> str:
     return json.dumps(block[:])[1:-1]
 
 
+def decoded(given: str) -> str:
+    """An argument or a path, with any bytes that the locale could not read taken as UTF-8."""
+    return given.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+
+
 def diagnostics(found: Iterable[Diagnostic]) -> list[dict[str, Any]]:
     return [
-        {"code": d.code, "message": d.message, "file": d.file, "line": d.line, "column": d.column}
+        {"code": d.code, "message": d.message, "file": d.file and decoded(d.file)}
+        | {"line": d.line, "column": d.column}
         | _present(source=d.place.source, path=d.place.path, suggestion=d.suggestion)
         for d in found
     ]

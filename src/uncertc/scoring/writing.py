@@ -82,7 +82,8 @@ def _inert(column: pl.Series, terminal: bool) -> pl.Series:
 
 def write_parquet(frames: Frames, file: BinaryIO, folder: Path) -> None:
     """By way of parts on disk, since a column's type may show only in a later one."""
-    with TemporaryDirectory(".tmp", ".", folder) as parts:
+    is_text = str(folder).isprintable()  # polars cannot open a path that the locale did not decode
+    with TemporaryDirectory(".tmp", ".", folder if is_text else None) as parts:
 
         def saved(number: int, frame: pl.DataFrame) -> pl.LazyFrame:
             frame.write_ipc(part := Path(parts, str(number)), compression="lz4")
