@@ -65,7 +65,7 @@ class Chain(NamedTuple):
         for (term, which), x in zip(self.normals, joined.readings, strict=True):
             weights, means, squares = _moments(smoothed, x)[:, :size]
             whole.normals.add(term.span, which, means, weights, squares)
-            loglik += log_constant(np.count_nonzero(x == x), symbolic=False)
+            loglik += log_constant(int((~np.isnan(x)).sum()), symbolic=False)
         whole.loglik = filtered.loglik + loglik
         return whole
 

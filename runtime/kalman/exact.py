@@ -159,7 +159,7 @@ class _Run:
         """As far as the kernel will go."""
         job, (mean, covariance) = self._job, (array.astype(float) for array in belief)
         given, reached = (tuple(self._system), job.readings, job.controls), start
-        rest = mean, covariance, self._floor, tuple(self.record), self._n, self._m
+        rest: Any = mean, covariance, self._floor, tuple(self.record), self._n, self._m
         while reached < stop:
             end = min(stop, reached + self._longest * len(mean))  # a steady step costs less
             reached, worked, readings, misfit = self._kernel.forward(

@@ -41,11 +41,11 @@ def has_room(matrix_cells: int, memory: int | None) -> bool:
 
 
 class Flattening:
-    """A model at one binding as chains. It keeps the tables of the latest few."""
+    """A model at one binding as chains. It keeps the matrices of the latest."""
 
     def __init__(self, slices: Slices, doubles: Doubles) -> None:
         self.slices, self.doubles, self.process = slices, doubles, slices.process
-        self.transitions = lru_cache(2)(self._transitions)
+        self.transitions = lru_cache(1)(self._transitions)
 
     def chain(
         self,
@@ -226,4 +226,4 @@ class Chain:
             joint = sensor + self._weights(findings[codes[steps[0]]])
             totals = np.logaddexp.reduce(joint, axis=1, keepdims=True)
             shares[steps] = beliefs[steps] @ np.exp(joint - np.maximum(totals, -1e300))
-        return shares
+        return np.asarray(shares)

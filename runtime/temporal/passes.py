@@ -225,7 +225,7 @@ class Passes:
                 predicted, turned, self._moves[steps], table.logs, rows, room
             )
             if failed >= 0:
-                return steps.start + failed
+                return int(steps.start + failed)
             total, shift = total + log, shift + table.shift
             if steps.stop < self._count:
                 log_kernels.log_product(room[-1], turned[self._move(steps.stop)], predicted)
