@@ -5,23 +5,21 @@ checks each claim. A wrong claim becomes a clause for the first, which rules out
 is wrong for the same reason.
 """
 
-import math
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from uncertc.runtime import limits
 from uncertc.runtime.defaults.model import Default
 from uncertc.runtime.defaults.prover import Clauses, Prover
+from uncertc.runtime.defaults.threats import NEARBY, Threats, TooFarError
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.propositions import Proposition
 
 CHECKED_DEFAULTS = 5_000_000  # candidates times defaults, in one search; for limits.py
 
 WIDEST_RESOLVED = 16
-_NEARBY = 64  # literals that a shortcut looks at before it gives up
 _QUESTIONS = 500  # that one search answers
 _SWEEPS, _BATCH = 2, 512  # turns that a goal gets in a survey, and goals that share a model
 _ATTEMPTS = 8  # at a model where many goals fail
@@ -34,10 +32,6 @@ class _Rule(NamedTuple):
     prerequisite: int
     blockers: tuple[int, int]
     conclusion: int
-
-
-class _TooFarError(Exception):
-    """A patch has outgrown what was allowed for it."""
 
 
 class Search:
@@ -61,8 +55,7 @@ class Search:
         self.drawn = {conclusion: self.guesser.fresh() for conclusion in self.concluders}
         self.proved: dict[int, int] = defaultdict(self.guesser.fresh)
         self.proofs: dict[int, list[frozenset[int]]] = defaultdict(list)  # the conclusions they use
-        # For each atom's literal, the conjuncts that it can spoil, and their owners (0: a fact).
-        self.threats: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        self.threats = Threats(self.prover)
         for fact in map(literal, facts):
             self.prover.add([fact])
             self._register(fact, 0)
@@ -74,8 +67,7 @@ class Search:
 
     def _register(self, whole: int, owner: int) -> None:
         for part in self.prover.conjuncts(whole):
-            for leaf in dict.fromkeys(self.prover.leaves(part)):
-                self.threats[-leaf].append((part, owner))
+            self.threats.register(part, owner)
             self._learn_proof(part, [owner] * bool(owner))
 
     def _define(self) -> None:
@@ -98,7 +90,7 @@ class Search:
             add([-proved[literal], -proved[-literal]])
         # Nothing proves what nothing speaks for. Learning that would take a round for each.
         for literal in proved:
-            if not self.threats[-literal] and next(self.prover.leaves(literal), 0) == literal:
+            if not self.threats.of[-literal] and next(self.prover.leaves(literal), 0) == literal:
                 add([-proved[literal]])
         # Guessing that everything applies uncovers a whole chain of defaults in one round.
         self.guesser.prefer([*self.applied, *self.drawn.values()])
@@ -127,7 +119,9 @@ class Search:
             if proved := not self.prover.satisfiable([-literal, *drawn]):
                 unlike = [-self.drawn[c] for c in self.prover.core() if c != -literal]
             else:
-                unlike = [self.drawn[c] for c in self._support(literal, drawn, self.prover.model())]
+                unlike = [
+                    self.drawn[c] for c in self.threats.support(literal, drawn, self.prover.model())
+                ]
             self.guesser.add([-asking, *unlike])
             yield order, proved
 
@@ -169,8 +163,10 @@ class Search:
                     goals.append(-clashing)
                 model = self.prover.model()
                 for denial in denials:
-                    with suppress(_TooFarError):
-                        self._learn_support(-denial, self._support(-denial, set(), model, _NEARBY))
+                    with suppress(TooFarError):
+                        self._learn_support(
+                            -denial, self.threats.support(-denial, set(), model, NEARBY)
+                        )
 
     def _check(self, applied: Sequence[int], guess: set[int]) -> bool:
         """Whether its claims are right. If not, something has been learnt that excludes it."""
@@ -184,7 +180,7 @@ class Search:
         for goal in (*proved, *open_):
             model = self._countermodel(goal, drawn, models, likely=goal in proved)
             if model is not None and goal in proved:
-                self._learn_support(goal, self._support(goal, drawn, model))
+                self._learn_support(goal, self.threats.support(goal, drawn, model))
             right &= (model is None) == (goal in proved)
         return right
 
@@ -209,8 +205,8 @@ class Search:
         if (known := next((model for model in models if -goal in model), None)) is not None:
             return known
         # Each assumption takes time, so a likely proof is first sought among a few.
-        near = likely and len(drawn) > _NEARBY
-        tried = [drawn.intersection(self._owners_near(goal)), drawn] if near else [drawn]
+        near = likely and len(drawn) > NEARBY
+        tried = [drawn.intersection(self.threats.owners_near(goal)), drawn] if near else [drawn]
         if all(self.prover.satisfiable([-goal, *assumed]) for assumed in tried):
             models[:] = self.prover.model(), *models[:3]
             return models[0]
@@ -220,19 +216,11 @@ class Search:
     def _denying(self, goals: Collection[int], drawn: set[int]) -> list[set[int]]:
         """A model of `drawn` where most goals fail, if one is soon found. It saves one for each."""
         denials = {-goal for goal in goals}
-        for _ in range(_ATTEMPTS if len(goals) > _NEARBY else 0):
+        for _ in range(_ATTEMPTS if len(goals) > NEARBY else 0):
             if self.prover.satisfiable([*drawn, *denials]):
                 return [self.prover.model()]
             denials.difference_update(self.prover.core())
         return []
-
-    def _owners_near(self, goal: int) -> Iterator[int]:
-        reached = list(islice(self.prover.leaves(-goal), _NEARBY))
-        for leaf in islice(reached, _NEARBY):  # which grows meanwhile
-            for part, owner in self.threats[leaf][:_NEARBY]:
-                yield owner
-                if len(reached) < _NEARBY:
-                    reached += set(islice(self.prover.leaves(part), _NEARBY)).difference(reached)
 
     def _learn_support(self, goal: int, needs: Iterable[int]) -> None:
         self.guesser.add([-self.proved[goal], *(self.drawn[c] for c in needs)])
@@ -240,35 +228,6 @@ class Search:
     def _learn_proof(self, goal: int, conclusions: Sequence[int]) -> None:
         self.proofs[goal].append(frozenset(conclusions))
         self.guesser.add([self.proved[goal], *(-self.drawn[c] for c in conclusions)])
-
-    def _support(
-        self, goal: int, drawn: set[int], model: set[int], most: float = math.inf
-    ) -> list[int]:
-        """Conclusions outside `drawn`, of which any consistent proof of `goal` needs one.
-
-        A patch is a part of `model` that makes `goal` fail, and that satisfies every fact and
-        every one of `drawn` that it could spoil. Laid over a model of any conclusions that it
-        cannot spoil, it gives a countermodel again. So the clause names only nearby defaults.
-        """
-        prover, patch = self.prover, set[int]()
-        pending, threatened = [-goal], list[tuple[int, int]]()
-
-        def cost(leaf: int) -> int:
-            return 0 if leaf in patch else 1 + len(self.threats[leaf])
-
-        while pending:
-            for leaf in prover.reasons(pending.pop(), model, cost):
-                if leaf not in patch:
-                    patch.add(leaf)
-                    if len(patch) + len(self.threats[leaf]) > most:
-                        raise _TooFarError
-                    for part, owner in self.threats[leaf]:
-                        if owner == 0 or owner in drawn:
-                            pending.append(part)
-                        else:
-                            threatened.append((part, owner))
-        spoilt = (owner for part, owner in threatened if not prover.is_settled(part, patch))
-        return list(dict.fromkeys(spoilt))
 
     def _grounded(self, applied: Sequence[int]) -> list[int] | None:
         """An order in which to apply the defaults one by one, unless some rest on themselves."""
@@ -281,7 +240,8 @@ class Search:
             if all(model is not None for model in failing.values()):
                 break
         supports = {
-            goal: self._support(goal, drawn, model or set()) for goal, model in failing.items()
+            goal: self.threats.support(goal, drawn, model or set())
+            for goal, model in failing.items()
         }
         while waiting:
             self._break_loop(waiting, supports)

@@ -5,6 +5,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, product
 
+import pytest
 from support import example, model, raised
 
 ATOMS = "pqrst"
@@ -43,9 +44,12 @@ def extensions(known, defaults):
     return found
 
 
-def test_against_guessing_and_checking():
+@pytest.mark.parametrize(("nearby", "seeds"), [(64, range(400)), (2, range(200))])
+def test_against_guessing_and_checking(nearby, seeds, monkeypatch):
+    """With few literals counted as nearby, small theories take the shortcuts of large ones."""
+    monkeypatch.setattr("uncertc.runtime.defaults.search.NEARBY", nearby)
     counts = set()
-    for seed in range(450):
+    for seed in seeds:
         rng = random.Random(seed)
         facts = [proposition(rng, 2) for _ in range(rng.randint(0, 2))]
         written, defaults = [], []
