@@ -16,6 +16,7 @@ from uncertc.runtime.belief.masses import (
     Masses,
     Packed,
     Table,
+    core_of,
     count_of,
     in_doubles,
     intersect,
@@ -31,11 +32,6 @@ from uncertc.runtime.formulas import Formula, Number
 from uncertc.runtime.scalars import Scalar
 
 SMALLEST_PRODUCT = 1e-280  # in doubles, a mass above this has lost nothing to underflow
-
-
-def core_of(masses: Table) -> int:
-    """The hypotheses that it leaves possible."""
-    return reduce(operator.or_, masses)
 
 
 def conjunctive(sources: Sequence[Table], bits: int, notes: Notes | None) -> Masses:

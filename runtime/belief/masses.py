@@ -1,6 +1,9 @@
 """Masses by focal set, and their product: in a dictionary while they are few, or else in arrays."""
 
-from functools import lru_cache
+import operator
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import lru_cache, reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -32,6 +35,15 @@ class Packed(NamedTuple):
         return Packed(self.sets.take(positions, 0), self.values.take(positions, 0))
 
 
+class Doubles(dict[int, float]):
+    """What a source says at one binding. It is combined again and again, so it is packed once."""
+
+    def __init__(self, exact: Mapping[int, Fraction], bits: int) -> None:
+        super().__init__({a: float(mass) for a, mass in exact.items()})
+        self.arrays = Packed(rows_of(self, bits), np.fromiter(self.values(), float, len(self)))
+        self.core, self.least = reduce(operator.or_, self), min(self.values())
+
+
 Masses: TypeAlias = Table | Packed
 
 
@@ -42,6 +54,8 @@ def in_doubles(masses: Table) -> bool:
 def packed(masses: Masses, bits: int) -> Packed:
     if isinstance(masses, Packed):
         return masses
+    if isinstance(masses, Doubles):
+        return masses.arrays
     dtype = float if in_doubles(masses) else object
     return Packed(rows_of(masses, bits), np.fromiter(masses.values(), dtype, len(masses)))
 
@@ -50,6 +64,11 @@ def table_of(masses: Masses) -> Table:
     if isinstance(masses, Packed):
         return dict(zip(masks_of(masses.sets), masses.values.tolist(), strict=True))
     return masses
+
+
+def core_of(masses: Table) -> int:
+    """The hypotheses that it leaves possible."""
+    return masses.core if isinstance(masses, Doubles) else reduce(operator.or_, masses)
 
 
 def count_of(masses: Masses) -> int:

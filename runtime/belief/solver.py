@@ -4,16 +4,16 @@ import operator
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from uncertc.runtime.answers import Result, Settings, map_numbers
 from uncertc.runtime.belief import combination
 from uncertc.runtime.belief.bitsets import inhabited
-from uncertc.runtime.belief.combination import SMALLEST_PRODUCT, core_of
+from uncertc.runtime.belief.combination import SMALLEST_PRODUCT
 from uncertc.runtime.belief.conflict import total_conflict, warnings
-from uncertc.runtime.belief.masses import Masses, Packed, Table, in_doubles, packed
+from uncertc.runtime.belief.masses import Doubles, Masses, Packed, Table, in_doubles, packed
 from uncertc.runtime.belief.measures import measure
 from uncertc.runtime.belief.model import EVERY_MASS, Assignment, Beliefs, Evidence, Question, Report
 from uncertc.runtime.belief.notes import Notes
@@ -26,14 +26,8 @@ from uncertc.runtime.tables import Array
 
 _FAINT = 1e-15  # if more survives, underflow changes no mass by as much as 1e-299
 
-
-class _Bound(NamedTuple):
-    """What a source says at one binding, without the masses that are zero there."""
-
-    exact: dict[int, Fraction]
-    doubles: Table
-    core: int
-    least: float
+# What a source says at one binding, without the masses that are zero there.
+_Bound: TypeAlias = tuple[dict[int, Fraction], Doubles]
 
 
 class Solver:
@@ -57,7 +51,8 @@ class Solver:
     def solve(self, question: Question, evidence: Evidence, settings: Settings) -> Result:
         model, said = self.model, self.model.reports(evidence)
         written = [report.masses for report in said] or [self._vacuous]
-        exact, sources, cores, least = zip(*self._bound(written, settings.binding), strict=True)
+        exact, sources = zip(*self._bound(written, settings.binding), strict=True)
+        cores = [source.core for source in sources]
         if model.combination == "dempster" and not reduce(operator.and_, cores):
             raise total_conflict([report.source for report in said], cores)
         if settings.method == "symbolic":
@@ -66,7 +61,7 @@ class Solver:
             from uncertc.runtime.belief.draws import estimate
 
             return estimate(model, question, sources, settings)
-        if min(least) > SMALLEST_PRODUCT:
+        if min([source.least for source in sources]) > SMALLEST_PRODUCT:
             try:
                 return self._exact(question, said, sources, exact, settings)
             except FloatingPointError:
@@ -82,8 +77,7 @@ class Solver:
         for masses in written:
             if id(masses) not in known:
                 exact = {a: x for a, mass in masses.items() if (x := binding.value(mass))}
-                doubles = {a: float(x) for a, x in exact.items()}
-                known[id(masses)] = _Bound(exact, doubles, core_of(exact), min(doubles.values()))
+                known[id(masses)] = exact, Doubles(exact, self.model.frame.size)
         return [known[id(masses)] for masses in written]
 
     def _exact(
@@ -96,10 +90,8 @@ class Solver:
     ) -> Result:
         notes = None if settings.working is None else Notes(sources)
         # Queries under the same evidence share the combination.
-        key, latest = (
-            (question.goal == "conflict", in_doubles(sources[0]), written),
-            self._combination,
-        )
+        key = question.goal == "conflict", in_doubles(sources[0]), written
+        latest = self._combination
         if notes or not latest or latest[0] != key:
             self._combination = latest = key, self._combined(question, sources, written, notes)
         masses, surviving = latest[1]

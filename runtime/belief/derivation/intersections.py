@@ -4,8 +4,9 @@ import operator
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
-from uncertc.runtime.belief.combination import core_of, with_complement
+from uncertc.runtime.belief.combination import with_complement
 from uncertc.runtime.belief.derivation.sets import Entries, Sets, by_set
+from uncertc.runtime.belief.masses import core_of
 from uncertc.runtime.belief.notes import WHOLE_STAGES, Notes
 from uncertc.runtime.derivation.notation import Math, math
 from uncertc.runtime.derivation.steps import Block, each, grid, say, step
