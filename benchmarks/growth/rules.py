@@ -88,19 +88,26 @@ def dilemmas(n):
 
 
 _FRACTIONS = "solve model.yaml --json --fractions", "model.solve_all(fractions=True)"
-_SAMPLED = (
-    "solve model.yaml --json --method sample --seed 0",
-    "model.solve_all(method='sample', seed=0)",
-)
+
+
+def _sampled(samples):
+    return (
+        f"solve model.yaml --json --method sample --seed 0 --samples {samples}",
+        f"model.solve_all(method='sample', seed=0, samples={samples})",
+    )
+
 
 JOBS = [
     Job("certainty: N compound rules, and N/5 queries", 1_000, certainty_queries),
     Job("certainty: a chain of N rules, in fractions", 1_000, certainty_chain, *_FRACTIONS),
-    Job("certainty: N compound rules, sampled", 1_000, certainty_web, *_SAMPLED),
+    Job("certainty: N compound rules, 10^12 trials", 1_000, certainty_web, *_sampled(10**12)),
     Job("belief: N hypotheses, with a source for each", 200, singletons),
     Job("belief: 2 sources of N sets, of 200 hypotheses", 100, wide_sets),
     Job(
-        "belief: N sources under PCR6, sampled", 100, partial(singletons, combine="pcr6"), *_SAMPLED
+        "belief: N sources under PCR6, sampled",
+        100,
+        partial(singletons, combine="pcr6"),
+        *_sampled(100_000),
     ),
     Job("defaults: a chain of N, with 8 extensions", 500, default_chain),
     Job("defaults: N nested exceptions", 200, default_exceptions),
