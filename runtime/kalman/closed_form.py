@@ -1,14 +1,17 @@
 """The symbolic method: the recursions over rational functions of the parameters."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import sympy
 
+from uncertc.runtime import limits
 from uncertc.runtime.answers import Result, Settings
+from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.formulas import Number
-from uncertc.runtime.kalman.job import Bound, Job
+from uncertc.runtime.kalman.job import Job
 from uncertc.runtime.kalman.recursions import Fit, Gaussian, Recursions
 from uncertc.runtime.scalars import Scalar
 from uncertc.runtime.steps import require_symbolic
@@ -28,7 +31,7 @@ def solve(job: Job, settings: Settings) -> Result:
     runs: list[tuple[_Formulas, Fit, Gaussian]] = []
 
     def calculate(scalars: Tracing) -> Any:
-        formulas = _Formulas(job.bound, scalars)
+        formulas = _Formulas(job, scalars)
         formulas.notes = None if settings.working is None else notes_for(job)
         if job.question.goal == "loglik":
             runs.append((formulas, fit := formulas.fit(job), formulas.prior()))
@@ -49,13 +52,29 @@ def solve(job: Job, settings: Settings) -> Result:
 
 
 class _Formulas(Recursions):
-    def __init__(self, bound: Bound, scalars: Tracing) -> None:
-        self.bound, self.scalars = bound, scalars
-        self.system = bound.model.system.mapped(scalars.lift)
+    def __init__(self, job: Job, scalars: Tracing) -> None:
+        self.bound, self.scalars = job.bound, scalars
+        self._moves_left, self._spent = job.steps - 1, scalars.spent
+        self.system = job.model.system.mapped(scalars.lift)
         self._definite: dict[bool, bool] = {}
 
     def lift(self, number: Number) -> Scalar:
         return self.scalars.lift(number)
+
+    def move(self, belief: Gaussian, controls: Sequence[Number]) -> Gaussian:
+        """Numbers only grow longer, so no step to come will cost much less than the last."""
+        last, self._spent = self.scalars.spent - self._spent, self.scalars.spent
+        self._moves_left -= 1
+        if (
+            self._moves_left > 0
+            and self._spent + last * self._moves_left > limits.SYMBOLIC_OPERATIONS
+        ):
+            message = (
+                f"These steps would take over {limits.SYMBOLIC_OPERATIONS:,} operations in exact "
+                "arithmetic. Ask about fewer, or use --method exact."
+            )
+            raise NoAnswerError.of("too-large", message)
+        return super().move(belief, controls)
 
     def scales(self, matrix: Array, covariance: Array, noise: Array) -> Array:
         return np.zeros(len(matrix))
@@ -85,7 +104,7 @@ class _Formulas(Recursions):
         return 1 / variance
 
     def settled(self, covariance: Array, scales: Array) -> Array:
-        values = (self.scalars.approximate(self.scalars.bounded(x)) for x in covariance.flat)
+        values = (self.scalars.at_declared(self.scalars.bounded(x)) for x in covariance.flat)
         bits = sum(value.denominator.bit_length() for value in values)
         self.scalars.spend(len(covariance) * bits // BITS_AN_OPERATION)
         return covariance

@@ -1,5 +1,6 @@
 """The most probable sequence."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -18,6 +19,7 @@ from uncertc.runtime.temporal.unrolled import unrolled
 from uncertc.runtime.temporal.viterbi import Viterbi
 
 STEPS_WORTH_IMPORTING = 800
+TRIAL_STEPS = 100  # if so few have no plan that fits, many more are not worth planning
 
 
 def best_sequence(
@@ -33,7 +35,10 @@ def best_sequence(
         )
 
     if settings.method != "exact" or not count or not all(map(is_settled, scope.reach.carried)):
-        return _unrolled(log, scope, settings)
+        if count > 5 * TRIAL_STEPS and settings.method != "sample":
+            trial = Settings("exact", settings.binding, memory=settings.memory)
+            _unrolled(log, targets, TRIAL_STEPS, trial)
+        return _unrolled(log, targets, count, settings)
     chain = flattening.chain(log, scope.reach, count, targets, STEPS_WORTH_IMPORTING)
     recursions = partial(Recursions, slices, log, doubles, scope.reach.carried)
     if chain and all(map(is_settled, chain.hidden)):
@@ -57,16 +62,15 @@ def best_sequence(
     return Result({"states": states, "logp": logp})
 
 
-def _unrolled(log: Log, scope: Scope, settings: Settings) -> Result:
-    variables, n, steps = log.process.variables, log.process.n, range(scope.count)
-    solver, evidence, inputs = unrolled(log, max(scope.count, 1))
-    timed = tuple(i * n + v for i in steps for v in sorted(scope.targets))
+def _unrolled(log: Log, targets: Sequence[int], count: int, settings: Settings) -> Result:
+    variables, n, steps = log.process.variables, log.process.n, range(count)
+    solver, evidence, inputs = unrolled(log, max(count, 1))
+    timed = tuple(i * n + v for i in steps for v in sorted(targets))
     asked = Question("best", timed) if timed else Question("probability")  # of nothing: 1
     result = solver.solve(asked._replace(interventions=inputs), evidence, settings)
     named, p = (result.value["states"], result.value["p"]) if timed else ({}, result.value)
     states = {
-        variables[v].name: [named[solver.model.names[i * n + v]] for i in steps]
-        for v in scope.targets
+        variables[v].name: [named[solver.model.names[i * n + v]] for i in steps] for v in targets
     }
     stderr: Any = None
     if settings.method == "symbolic":

@@ -58,7 +58,7 @@ class Symbols:
     ) -> Scaled | None:
         self.tracing.spend(plan.cost.multiply_adds // 20)  # rationals are not counted one by one
         values = plan.run(self, states, [array for array, _ in supplied], memory=memory)
-        possible = [self.tracing.approximate(self.tracing.bounded(x)) for x in values.flat]
+        possible = [self.tracing.at_declared(self.tracing.bounded(x)) for x in values.flat]
         return Scaled(values) if any(possible) else None
 
     def plain(self, weights: Scaled) -> Array:

@@ -66,3 +66,9 @@ def test_hours_of_decimals_are_refused_early(monkeypatch):
     assert "minutes, and the limit is 60" in str(error)
     tracker = only_a_sum.track("predict(x0, 100000000)")
     raised("too-large", tracker.step, {"y": 1})
+
+
+def test_fractions_that_will_grow_too_long_are_refused_early():
+    walk = system(["1/7", "1/11", "1/13", "1/17"], observation=["1/3", 2, "1/5", 1])
+    error = raised("too-large", walk.solve, "loglik()", {"y": [1] * 2000}, fractions=True)
+    assert "would take over 2,000,000 operations" in str(error)

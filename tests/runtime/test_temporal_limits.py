@@ -78,6 +78,12 @@ def test_too_many_passes_are_refused_before_the_first(monkeypatch):
         assert "passes" in str(raised("too-large", ring(2).solve, f"P({query})"))
 
 
+def test_a_sum_that_ties_all_steps_together_is_refused_from_the_first_few(monkeypatch):
+    monkeypatch.setattr(pinned.limits, "UNROLLED_VARIABLES", 1000)
+    error = raised("too-large", coupled(2).solve, "MAP(X1)", {"X0": [None] * 10_000})
+    assert "plan" in str(error)
+
+
 def test_a_forward_pass_keeps_no_steps():
     process, seen = ring(32), np.zeros(60_000, bool)
     process.solve("loglik()", {"Y": seen[:5000]})
