@@ -22,7 +22,6 @@ BENCHMARKS = (
     "loading",
     "symbolic",
     "sampling",
-    "rules",
     "beliefs",
     "centroids",
     "decisions",

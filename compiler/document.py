@@ -15,7 +15,6 @@ import numpy as np
 from uncertc.runtime import limits
 from uncertc.runtime.errors import Code, Diagnostic, ModelError, Place
 
-DOCUMENT_VALUES = 5_000_000  # for limits.py, in place of its own: with aliases expanded
 _SHOWN_COLUMNS = 160
 
 
@@ -186,7 +185,7 @@ def quoted(text: str) -> str:
 
 def from_python(value: Any, label: str = "") -> Node:
     """Python data as a document. Numbers and truth values are read as their text."""
-    budget = DOCUMENT_VALUES
+    budget = limits.DOCUMENT_VALUES
 
     def convert(value: Any, depth: int) -> Any:
         nonlocal budget
@@ -222,8 +221,9 @@ def too_large(depth: int) -> str:
             "that are not closed, or a part that holds itself."
         )
     return (
-        f"With its repeated parts written out, this has more than the limit of {DOCUMENT_VALUES:,} "
-        "values. Shorten tables with `any`, `else` or `noisy_or`, and give a long log with --data."
+        f"With its repeated parts written out, this has more than the limit of "
+        f"{limits.DOCUMENT_VALUES:,} values. Shorten tables with `any`, `else` or `noisy_or`, and "
+        "give a long log with --data."
     )
 
 

@@ -12,8 +12,6 @@ from uncertc.compiler.document import Node, quoted
 from uncertc.runtime import limits
 from uncertc.runtime.errors import ModelError
 
-EXPRESSION_TOKENS = 500_000  # for limits.py: words and signs in one expression
-
 Start = Literal["number", "proposition", "query", "fact", "rule", "condition", "fuzzy query"]
 
 # Each start has a marker that `parse` puts in front, so that one set of tables serves them all.
@@ -122,10 +120,10 @@ def masked(text: str, filler: str = "_") -> str:
 def parse(node: Node, start: Start, advice: str | None = None) -> Syntax:
     text = node.value
     parts = "parameters" if start == "number" else "variables"
-    if len(text) > EXPRESSION_TOKENS and any(
-        islice(_TOKEN.finditer(text), EXPRESSION_TOKENS, None)
+    if len(text) > limits.EXPRESSION_TOKENS and any(
+        islice(_TOKEN.finditer(text), limits.EXPRESSION_TOKENS, None)
     ):
-        fault = f"has more than the limit of {EXPRESSION_TOKENS:,} words and signs"
+        fault = f"has more than the limit of {limits.EXPRESSION_TOKENS:,} words and signs"
     else:
         try:
             return _parse(text, start)

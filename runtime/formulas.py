@@ -161,6 +161,8 @@ def cause_of(error: ArithmeticError) -> str:
 def split_exponent(value: Fraction) -> tuple[float, int]:
     """`math.frexp` for a rational of any size."""
     shift = value.numerator.bit_length() - value.denominator.bit_length()
+    if abs(shift) < 1000:
+        return math.frexp(value.numerator / value.denominator)
     mantissa, exponent = math.frexp(value / Fraction(2) ** shift)
     return mantissa, exponent + shift
 

@@ -12,15 +12,14 @@ from uncertc.runtime.formulas import Number
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.tables import Array
 
-SEQUENCE_MINUTES = 60  # for limits.py: as estimated, for one exact query over many steps
 _BLOCK = 4096
 
 
 def require_time(seconds: float, advice: str = "Ask about fewer steps at a time.") -> None:
-    if seconds > 60 * SEQUENCE_MINUTES:
+    if seconds > 60 * limits.SEQUENCE_MINUTES:
         message = (
             f"These steps would take about {seconds / 60:,.0f} minutes, "
-            f"and the limit is {SEQUENCE_MINUTES}. {advice}"
+            f"and the limit is {limits.SEQUENCE_MINUTES}. {advice}"
         )
         raise NoAnswerError.of("too-large", message)
 

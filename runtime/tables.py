@@ -1,5 +1,6 @@
 """Arrays of exact numbers, which stay as text until an exact method asks for them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -60,9 +61,11 @@ class Table:
 
 @lru_cache(maxsize=1 << 12)
 def _rescaled(row: tuple[str, ...]) -> list[Fraction]:
-    values = [Fraction(text) for text in row]
-    total = sum(values)
-    return values if total == 1 else [value / total for value in values]
+    counts = Counter(row)  # a long row is mostly zeros, or one number again and again
+    values = {text: Fraction(text) for text in counts}
+    if (total := sum(values[text] * count for text, count in counts.items())) != 1:
+        values = {text: value / total for text, value in values.items()}
+    return [values[text] for text in row]
 
 
 def joint_state(

@@ -9,14 +9,11 @@ from capped import capped
 from support import network, raised
 
 import uncertc
-from uncertc.compiler import document, grammar
-from uncertc.compiler.formats import FILE_CHARACTERS, delimited
-from uncertc.compiler.formats import yaml as yaml_reader
 from uncertc.runtime import limits
 
 HEAD = "uncertc: 1\nkind: network\n"
 DEEP = 50_000
-VALUES = f"limit of {document.DOCUMENT_VALUES:,} values"
+VALUES = f"limit of {limits.DOCUMENT_VALUES:,} values"
 
 
 def names(count):
@@ -77,7 +74,7 @@ def test_the_command_refuses(tmp_path, text, limit, advice):
 def test_a_file_that_unzips_to_too_much(tmp_path):
     (path := tmp_path / "model.yaml.gz").write_bytes(gzip.compress(b" " * (1 << 20)) * 4096)
     message = refusal("solve", path)
-    assert f"limit of {FILE_CHARACTERS:,} characters" in message and "--data" in message
+    assert f"limit of {limits.FILE_CHARACTERS:,} characters" in message and "--data" in message
 
 
 def test_runaway_symbolic_growth(tmp_path):
@@ -86,10 +83,16 @@ def test_runaway_symbolic_growth(tmp_path):
     assert f"{limits.FORMULA_TERMS:,} terms" in message and "--set" in message
 
 
+def test_a_runaway_degree(tmp_path):
+    (path := tmp_path / "model.yaml").write_text(chance("a59", derived(1, "@ * @", 60)))
+    message = refusal("solve", path, "--method", "symbolic")
+    assert f"limit of {limits.FORMULA_DEGREE:,}" in message and "--set" in message
+
+
 @pytest.mark.skipif(not Path("/dev/zero").exists(), reason="this system has no endless file")
 def test_a_table_with_no_end():
     message = refusal("score", uncertc.examples()["alarm"], "/dev/zero")
-    assert f"limit of {delimited.ROW_CHARACTERS:,} characters" in message
+    assert f"limit of {limits.ROW_CHARACTERS:,} characters" in message
 
 
 @pytest.mark.parametrize(
@@ -98,7 +101,7 @@ def test_a_table_with_no_end():
         levels("[x]", "[@]", 2000),
         chance("-" * 500 + "1"),
         chance("2 ^ " * 500 + "1"),
-        chance("1+" * grammar.EXPRESSION_TOKENS + "1"),
+        chance("1+" * limits.EXPRESSION_TOKENS + "1"),
         coins(1) + f"  Y: {{is: {'not ' * 500}X0}}\n",
         coins(1) + f"  Y: {{is: {'X0 -> ' * 500}X0}}\n",
         coins(61) + f"  Y: {{given: [{names(61)}], table: {{else: 1}}}}\n",
@@ -124,7 +127,7 @@ def test_python_data_that_holds_itself():
 
 
 def test_a_list_is_refused_before_its_end(load, monkeypatch):
-    monkeypatch.setattr(yaml_reader, "DOCUMENT_VALUES", 100)
+    monkeypatch.setattr(limits, "DOCUMENT_VALUES", 100)
     (found,) = raised("too-large", load, "- x\n" * 1000).diagnostics
     assert found.line == 98  # the list itself counts as three
 

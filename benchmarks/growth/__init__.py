@@ -5,7 +5,16 @@ from importlib import import_module
 from benchmarks.common import header, row
 from benchmarks.growth.job import measure
 
-AREAS = ("reading", "networks", "decisions", "sequences", "rules", "fuzzy", "commands")
+AREAS = (
+    "reading",
+    "networks",
+    "decisions",
+    "sequences",
+    "rules",
+    "fuzzy",
+    "commands",
+    "converting",
+)
 
 
 def run(areas=AREAS):

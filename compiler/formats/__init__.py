@@ -7,9 +7,9 @@ from pathlib import Path
 
 from uncertc.compiler.document import Node, Source, quoted
 from uncertc.compiler.problems import Problems
+from uncertc.runtime import limits
 from uncertc.runtime.errors import ModelError, Place
 
-FILE_CHARACTERS = 64 << 20  # for limits.py, in place of its own
 READERS = {  # by suffix; anything else is YAML
     ".bif": "networks.bif",
     **dict.fromkeys((".xml", ".bifxml", ".xbif", ".xmlbif"), "networks.xmlbif"),
@@ -51,7 +51,7 @@ def read_source(path: Path) -> Source:
     place, compressed = Place(str(path)), path.name.lower().endswith(".gz")
     try:
         with (gzip.open if compressed else open)(path, "rt", encoding="utf-8-sig") as file:
-            text: str = file.read(FILE_CHARACTERS + 1)
+            text: str = file.read(limits.FILE_CHARACTERS + 1)
     except UnicodeDecodeError:
         raise ModelError.of(
             "unreadable-file", "The file is not UTF-8 text. Save it as UTF-8.", place
@@ -61,11 +61,11 @@ def read_source(path: Path) -> Source:
         raise ModelError.of(
             "unreadable-file", f"The file cannot be read: {cause}.", place
         ) from None
-    if len(text) > FILE_CHARACTERS:
+    if len(text) > limits.FILE_CHARACTERS:
         message = (
             f"{'Unzipped, the' if compressed else 'The'} file is longer than the limit of "
-            f"{FILE_CHARACTERS:,} characters. If it holds cases or a log, give it to `score` or "
-            "--data, which take any length."
+            f"{limits.FILE_CHARACTERS:,} characters. If it holds cases or a log, give it to "
+            "`score` or --data, which take any length."
         )
         raise ModelError.of("too-large", message, place)
     return Source(str(path), text)

@@ -10,7 +10,6 @@ from uncertc.compiler.names import fold
 from uncertc.runtime import limits
 from uncertc.runtime.errors import ModelError, Place
 
-ROW_CHARACTERS = 4 << 20  # for limits.py: one line of a table
 SEPARATORS = ",\t;|"
 
 
@@ -61,10 +60,10 @@ class Header(NamedTuple):
 
 def next_line(file: TextIO) -> str:
     """The rest of this line. A file may have no line breaks, or no end."""
-    if len(line := file.readline(ROW_CHARACTERS + 1)) > ROW_CHARACTERS:
+    if len(line := file.readline(limits.ROW_CHARACTERS + 1)) > limits.ROW_CHARACTERS:
         message = (
-            f"A line is longer than the limit of {ROW_CHARACTERS:,} characters. A table has one "
-            "row on each line."
+            f"A line is longer than the limit of {limits.ROW_CHARACTERS:,} characters. A table "
+            "has one row on each line."
         )
         raise ModelError.of("too-large", message, Place(str(file.name)))
     return line

@@ -9,7 +9,6 @@ import yaml
 
 from uncertc.compiler.document import (
     BROKEN,
-    DOCUMENT_VALUES,
     Map,
     Node,
     Seq,
@@ -120,7 +119,7 @@ class _Builder:
     def _entry(self, event: Any, depth: int) -> Any:
         """`_value`, with a short cut for plain text, which is most of a file."""
         plain = type(event) is yaml.ScalarEvent and not (event.anchor or event.tag)
-        if plain and event.value and self._values < DOCUMENT_VALUES:
+        if plain and event.value and self._values < limits.DOCUMENT_VALUES:
             self._values += 1
             return event.value
         return self._value(event, depth)
@@ -152,7 +151,7 @@ class _Builder:
     def _count(self, values: int, depth: int, event: Any) -> None:
         self._values += values
         self._deepest = max(self._deepest, depth)
-        if depth >= limits.NESTING or self._values > DOCUMENT_VALUES:
+        if depth >= limits.NESTING or self._values > limits.DOCUMENT_VALUES:
             raise self._source.error("too-large", too_large(depth), _mark(event))
 
     def _alias(self, event: Any, depth: int) -> Any:

@@ -1,8 +1,9 @@
 """What the columns of a table mean to a model."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from difflib import get_close_matches
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from uncertc.compiler.document import Node, Placed, quoted
@@ -87,12 +88,20 @@ class Headings:
         message = f"No column is named after anything that takes evidence: {listed}."
         return node.error("bad-table", message, suggestion=near)
 
+    @cached_property
+    def _namesakes(self) -> Counter[str]:
+        return Counter(map(fold, self.names.names))
+
+    @cached_property
+    def _by_fold(self) -> dict[str, str]:
+        return {fold(name): name for name in reversed(self.spellings)}
+
     def _meant(self, node: Node) -> str | None:
         """The name that this nearly is, or starts with, as in `Speed (m/s)`."""
         text = fold(node.value)[:200]
-        if sum(fold(name) == text for name in self.names.names) > 1:
+        if self._namesakes[text] > 1:
             self.names.index(node)  # raises, with the names that it could mean
-        by_fold = {fold(name): name for name in reversed(self.spellings)}
+        by_fold = self._by_fold
         close = get_close_matches(text, by_fold, 1, _NEAR) or [
             name for name in by_fold if text.startswith(name) and not text[len(name)].isalnum()
         ]

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from uncertc.runtime import limits
 from uncertc.runtime.belief.bitsets import rows_of, sizes
 from uncertc.runtime.belief.masses import Masses, Packed, packed
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.tables import Array
-
-LISTED_CHARACTERS = 200_000_000  # in the names of one m(*); for limits.py
 
 WHOLE_FRAME = "*"
 _SEPARATOR = ", "
@@ -89,10 +88,10 @@ class Frame:
 
     def _long_names(self, sets: Array) -> list[str]:
         mean = (len(_SEPARATOR.join(self.hypotheses)) + len(_SEPARATOR)) / self.size
-        if int(sizes(sets).sum()) * mean > LISTED_CHARACTERS:
+        if int(sizes(sets).sum()) * mean > limits.LISTED_CHARACTERS:
             message = (
                 f"The names of the {len(sets):,} sets of m(*) take more than the limit of "
-                f"{LISTED_CHARACTERS:,} characters. Ask for Bel, Pl or BetP."
+                f"{limits.LISTED_CHARACTERS:,} characters. Ask for Bel, Pl or BetP."
             )
             raise NoAnswerError.of("too-large", message)
         names, rows = list[str](), max(_PIECES // self._bytes, 1)

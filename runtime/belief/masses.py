@@ -14,8 +14,6 @@ from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.scalars import Scalar
 from uncertc.runtime.tables import Array
 
-FOCAL_WORDS = 8_000_000  # in the focal sets of one stage; for limits.py
-
 ARRAY_PAIRS = 300  # from here on, arrays beat a dictionary
 OBJECT_WORDS = 12  # what a mass that is not a double counts for, in memory and in time
 _DENSE = 8  # up to this many possible sets for a pair, a table of them all beats sorting
@@ -82,7 +80,9 @@ def require(count: int, limit: int, what: str) -> None:
 
 
 def most_sets(bits: int, doubles: bool = True) -> int:
-    return min(limits.FOCAL_SETS, FOCAL_WORDS // (words_for(bits) + OBJECT_WORDS * (not doubles)))
+    return min(
+        limits.FOCAL_SETS, limits.FOCAL_WORDS // (words_for(bits) + OBJECT_WORDS * (not doubles))
+    )
 
 
 def intersect(left: Table, right: Table) -> Table:

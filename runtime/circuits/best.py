@@ -72,7 +72,7 @@ class BestCircuit(Circuit):
 
         return one
 
-    def _unroll(
+    def unroll(
         self,
         plans: Sequence[Contraction],
         nodes: Nodes,

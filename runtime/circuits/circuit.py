@@ -46,7 +46,7 @@ class Circuit:
             for start, shape in zip(starts, shapes, strict=False)
         ]
         try:
-            found, groups = self._unroll(plans, nodes, states, supplied)
+            found, groups = self.unroll(plans, nodes, states, supplied)
         finally:
             for plan in plans:
                 plan.forget(nodes)
@@ -54,7 +54,7 @@ class Circuit:
         self.rows, self.lanes = len(slots) + 1, LANES
         self._run = partial(kernel.run, code, factors, slots, groups, self.slots)
 
-    def _unroll(
+    def unroll(
         self,
         plans: Sequence[Contraction],
         nodes: Nodes,

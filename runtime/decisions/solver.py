@@ -27,13 +27,13 @@ class _Planner(Engine):
     model: Diagram
 
     def timeline(self, situation: Situation) -> Timeline:
-        return self._cached("timeline", situation, lambda: Timeline(self.model, situation))
+        return self.cached("timeline", situation, lambda: Timeline(self.model, situation))
 
     def work(self, inquiry: Inquiry, situation: Situation, in_doubles: bool) -> Work:
         def build() -> Work:
             return Work(self.timeline(situation), inquiry, in_doubles)
 
-        return self._cached((inquiry.goal, inquiry.targets, in_doubles), situation, build)
+        return self.cached((inquiry.goal, inquiry.targets, in_doubles), situation, build)
 
 
 class DecisionSolver(Solver):
@@ -56,7 +56,7 @@ class DecisionSolver(Solver):
             result = self._decide(question, situation, settings)
             return finished(self.model, question.given, evidence, result, settings)
         result = super().solve(
-            self._plain(question, evidence, settings.binding), evidence, settings
+            self.without_choices(question, evidence, settings.binding), evidence, settings
         )
         if settings.working and self.model.knows:
             from uncertc.runtime.decisions.derivation import taken
@@ -73,7 +73,9 @@ class DecisionSolver(Solver):
         self, question: Question | Inquiry, evidence: Mapping[int, Any], binding: Binding
     ) -> Cost:
         if not isinstance(question, Inquiry):
-            return super().cost(self._plain(question, evidence, binding), evidence, binding)
+            return super().cost(
+                self.without_choices(question, evidence, binding), evidence, binding
+            )
         situation = self._situation(question.given, evidence, binding)
         stages = self.engine.work(question, situation, in_doubles=True).stages
         costs = (stage.plan.cost for stage in stages)
@@ -85,7 +87,9 @@ class DecisionSolver(Solver):
     ) -> Situation:
         return situation_of(self.model, question, resolved(self.model, evidence, binding))
 
-    def _plain(self, question: Question, evidence: Mapping[int, Any], binding: Binding) -> Question:
+    def without_choices(
+        self, question: Question, evidence: Mapping[int, Any], binding: Binding
+    ) -> Question:
         """A question for the network alone. Open decisions cannot matter, so any option does."""
         model, situation = self.model, self._situation(question, evidence, binding)
         asked = [*question.targets, *question.others, *question.given]

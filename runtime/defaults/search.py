@@ -17,8 +17,6 @@ from uncertc.runtime.defaults.threats import NEARBY, Threats, TooFarError
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.propositions import Proposition
 
-CHECKED_DEFAULTS = 5_000_000  # candidates times defaults, in one search; for limits.py
-
 WIDEST_RESOLVED = 16
 _QUESTIONS = 500  # that one search answers
 _SWEEPS, _BATCH = 2, 512  # turns that a goal gets in a survey, and goals that share a model
@@ -131,7 +129,7 @@ class Search:
 
     def _find(self, switch: int) -> list[int] | None:
         """An extension that also meets the clauses which `switch` turns on."""
-        most = min(limits.CANDIDATE_EXTENSIONS, CHECKED_DEFAULTS // max(len(self.rules), 1))
+        most = min(limits.CANDIDATE_EXTENSIONS, limits.CHECKED_DEFAULTS // max(len(self.rules), 1))
         while self.guesser.satisfiable([switch]):
             self._tries += 1
             if self._tries > most:

@@ -17,8 +17,6 @@ from uncertc.runtime.errors import NoAnswerError, first_few
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.propositions import Proposition
 
-LISTED_CONCLUSIONS = 10_000_000  # in all the extensions of one answer; for limits.py
-
 _NAMED = 6
 _DERIVED = 32  # extensions that a derivation goes through before it seeks only those that differ
 
@@ -85,7 +83,7 @@ class Solver:
         conclusions = sum(sum(map(len, own)) * count // len(own) for own in found)
         for size, limit, what in (
             (count, limits.EXTENSIONS, "extensions"),
-            (conclusions, LISTED_CONCLUSIONS, "conclusions in the extensions"),
+            (conclusions, limits.LISTED_CONCLUSIONS, "conclusions in the extensions"),
         ):
             if size > limit:
                 message = f"There are more than the limit of {limit:,} {what}."

@@ -144,7 +144,7 @@ class Engine:
             factors = Factors.of(self.model, (), situation)
             return Contraction(factors.items, factors.sizes, frozenset(situation.states))
 
-        return self._cached("total", situation, build)
+        return self.cached("total", situation, build)
 
     def table_plan(self, targets: Sequence[int], situation: Situation) -> Contraction:
         """Over the targets that are not observed, right up to a positive constant."""
@@ -153,14 +153,14 @@ class Engine:
         def build() -> Contraction:
             return _pruned(Factors.of(self.model, unseen, situation), situation, keep=unseen)
 
-        return self._cached(("table", unseen), situation, build)
+        return self.cached(("table", unseen), situation, build)
 
     def event_plan(self, event: Proposition, situation: Situation) -> Contraction:
         def build() -> Contraction:
             factors = Factors.of(self.model, variables_in(event), situation)
             return _pruned(factors, situation, keep=(factors.indicator(event),))
 
-        return self._cached(("event", event), situation, build)
+        return self.cached(("event", event), situation, build)
 
     def marginal_plans(self, situation: Situation, arithmetic: Semiring) -> list[Contraction]:
         return self._marginal_work(situation, arithmetic)[0]
@@ -217,7 +217,7 @@ class Engine:
             plans = build()
             return plans, Marginals(self.model, [v for plan in plans for v in plan.marginals])
 
-        return self._cached(("marginals", arithmetic.cell_bytes, memory), situation, named)
+        return self.cached(("marginals", arithmetic.cell_bytes, memory), situation, named)
 
     def search_plan(self, targets: Sequence[int], situation: Situation) -> Search:
         def build() -> Search:
@@ -225,7 +225,7 @@ class Engine:
                 Factors.of(self.model, targets, situation), targets, frozenset(situation.states)
             )
 
-        return self._cached(("best", tuple(targets)), situation, build)
+        return self.cached(("best", tuple(targets)), situation, build)
 
     def _sliced(self, work: Contraction | Search, arithmetic: Any) -> Any:
         """Its SlicedSum or SlicedSearch, if it is in doubles and too large to run whole."""
@@ -258,7 +258,7 @@ class Engine:
     def _shares(self, plan: Contraction, situation: Situation, arithmetic: Arithmetic) -> list[Any]:
         return arithmetic.normalise(self.weights(plan, situation, arithmetic), plan.groups)
 
-    def _cached(self, purpose: Hashable, situation: Situation, build: Callable[[], T]) -> T:
+    def cached(self, purpose: Hashable, situation: Situation, build: Callable[[], T]) -> T:
         states = situation.states
         absent = frozenset(self._absences.items() & states.items())
         key = purpose, frozenset(states), tuple(situation.likelihoods), absent, *situation[2:]

@@ -149,7 +149,7 @@ class Solver:
     ) -> Result:
         from uncertc.runtime.information.solver import solve
 
-        guarded = partial(self._guarded, settings.binding, situation)
+        guarded = partial(self.guarded, settings.binding, situation)
         result = solve(self.engine.serving(settings), question, situation, settings, guarded)
         if settings.working:
             from uncertc.runtime.discrete.working.derivation import around_readings
@@ -178,7 +178,7 @@ class Solver:
             return Result(self._best(engine, question, situation, binding))
         if settings.working is None and is_marginal(question):
             return Result(self._marginal(engine, question, situation, binding))
-        return Result(self._guarded(binding, situation, partial(engine.value, question, situation)))
+        return Result(self.guarded(binding, situation, partial(engine.value, question, situation)))
 
     def _marginal(
         self, engine: Engine, question: Question, situation: Situation, binding: Binding
@@ -187,7 +187,7 @@ class Solver:
         if not survey or survey.situation != situation or survey.binding.values != binding.values:
             survey = self._survey = Survey(situation, binding)
         if (value := survey.value(engine, question)) is None:
-            guarded = partial(self._guarded, binding, situation)
+            guarded = partial(self.guarded, binding, situation)
             value = guarded(partial(engine.value, question, situation))
             (plan,) = self._plans(engine, question, situation, Floats(binding))
             every = partial(guarded, partial(engine.marginals, situation))
@@ -233,7 +233,7 @@ class Solver:
             latest = self._latest = _Arithmetics(floats, wide, *maxima)
         return latest
 
-    def _guarded(self, binding: Binding, situation: Situation, run: Callable[[Arithmetic], T]) -> T:
+    def guarded(self, binding: Binding, situation: Situation, run: Callable[[Arithmetic], T]) -> T:
         """Run in doubles, and again with wide exponents if they left their range."""
         floats, wide, _, _ = self._arithmetics(binding)
         try:
@@ -250,10 +250,10 @@ class Solver:
         self, engine: Engine, question: Question, situation: Situation, binding: Binding
     ) -> dict[str, Any]:
         floats, _, maxima, quick_maxima = self._arithmetics(binding)
-        whole = self._guarded(binding, situation, partial(engine.total, situation))  # if possible
+        whole = self.guarded(binding, situation, partial(engine.total, situation))  # if possible
         targets = best_targets(self.model, question, situation)
         if engine.search_plan(targets, situation).sums:
-            states = self._guarded(
+            states = self.guarded(
                 binding,
                 situation,
                 lambda a: engine.best(targets, situation, quick_maxima if a is floats else maxima),
@@ -262,7 +262,7 @@ class Solver:
             with np.errstate(under="ignore"):
                 states = engine.best(targets, situation, maxima)
         chosen = situation.fixing(dict(zip(targets, states, strict=True)))
-        part = self._guarded(binding, situation, partial(engine.total, chosen))
+        part = self.guarded(binding, situation, partial(engine.total, chosen))
         return {"states": named_states(self.model, targets, states), "p": floats.ratio(part, whole)}
 
     def _independence(
@@ -276,7 +276,7 @@ class Solver:
                 from uncertc.runtime.discrete.closed_form import whenever_possible
 
                 return whenever_possible(apart, engine, situation, settings)
-            self._guarded(binding, situation, lambda a: engine.distribution((), situation, a))
+            self.guarded(binding, situation, lambda a: engine.distribution((), situation, a))
             return Result(apart)
         groups = independence_groups(question, situation)
         if math.prod(model.group_sizes(groups)) > limits.ANSWER_CELLS:
@@ -295,7 +295,7 @@ class Solver:
         self, engine: Engine, groups: list[list[int]], situation: Situation, binding: Binding
     ) -> bool:
         targets = [v for group in groups for v in group]
-        shares = self._guarded(
+        shares = self.guarded(
             binding, situation, lambda a: engine.distribution(targets, situation, a)
         )
         joint = np.reshape(shares, self.model.group_sizes(groups))

@@ -13,7 +13,7 @@ from uncertc.runtime.tables import Array
 
 
 class CountingCircuit(Circuit):
-    def _unroll(
+    def unroll(
         self,
         plans: Sequence[Contraction],
         nodes: Nodes,

@@ -11,14 +11,12 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
+from uncertc.runtime import limits
 from uncertc.runtime.fuzzy.forms import Curved, Form, Polynomial, raised, value_of
 from uncertc.runtime.fuzzy.joining import Joining, Stretch
 from uncertc.runtime.fuzzy.parts import Part
 from uncertc.runtime.fuzzy.search import root_between, too_intricate
 from uncertc.runtime.scalars import Scalar, Scalars
-
-# for limits.py
-FORMULA_PIECES = 500  # of a fuzzy term's formula
 
 
 def stretches(
@@ -27,8 +25,8 @@ def stretches(
     """From left to right, with a knot wherever the calculation makes another choice."""
     pending, pieces = [(low, high)], 1
     while pending:
-        if pieces > FORMULA_PIECES:
-            raise too_intricate(f"has more than the limit of {FORMULA_PIECES} pieces")
+        if pieces > limits.FORMULA_PIECES:
+            raise too_intricate(f"has more than the limit of {limits.FORMULA_PIECES} pieces")
         a, b = pending.pop()
         try:
             form = calculate(Along(sets, a, b)).form

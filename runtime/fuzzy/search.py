@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import TypeAlias
 
+from uncertc.runtime import limits
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.scalars import DIGITS, difference
 
 Function: TypeAlias = Callable[[Decimal], Decimal]
 
-# for limits.py
-FORMULA_TURNS = 100  # of a fuzzy term's formula, between two of its pieces
 
 _ROOT_WIDTH = Decimal(10) ** (6 - DIGITS)
 _TURN_WIDTH = Decimal(10) ** (6 - DIGITS // 2)  # a smooth peak is flat to twice as many digits
@@ -48,8 +47,8 @@ def turns_among(f: Function, points: Sequence[Decimal]) -> list[Decimal]:
                 middle = points[(before + 1 + i) // 2]
                 found.append((trend, points[before], middle, points[i + 1]))
             trend, before = 1 if rise > 0 else -1, i
-    if len(found) > FORMULA_TURNS:
-        raise too_intricate(f"turns more than the limit of {FORMULA_TURNS} times")
+    if len(found) > limits.FORMULA_TURNS:
+        raise too_intricate(f"turns more than the limit of {limits.FORMULA_TURNS} times")
     return sorted(_peak(f, *bracket) for bracket in found)
 
 

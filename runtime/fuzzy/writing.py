@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from uncertc.runtime import limits
 from uncertc.runtime.answers import Result, numbers_in
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.formulas import evaluate, parts
@@ -18,9 +19,6 @@ from uncertc.runtime.fuzzy.shapes import Composite, Corner, Polyline, Shape
 from uncertc.runtime.scalars import Scalars
 from uncertc.runtime.symbolic.traced import Tracing
 from uncertc.runtime.symbolic.written import Written, is_positive
-
-# for limits.py
-REPEATED_SETS = 8  # sets in a written integral, under a norm whose formula repeats its arguments
 
 
 class _Ramps(NamedTuple):
@@ -127,11 +125,12 @@ class Writer:
         strengths = {c: list(map(definitions.shortened, own)) for c, own in found.items()}
         name = variable.aggregation
         repeats = name in NORMS and name != "bounded_sum" and not variable.is_weighted
-        if repeats and sum(map(len, found.values())) > REPEATED_SETS:
+        if repeats and sum(map(len, found.values())) > limits.REPEATED_SETS:
             message = (
-                f"The {name} of more than the limit of {REPEATED_SETS} sets cannot be written down."
+                f"The {name} of more than the limit of {limits.REPEATED_SETS} sets cannot be "
+                "written down. Use --method exact."
             )
-            raise NoAnswerError.of("too-large", f"{message} Use --method exact.")
+            raise NoAnswerError.of("too-large", message)
         if not variable.is_sugeno or len(strengths) == 1:  # or sympy would multiply the cases out
             for own in strengths.values():
                 own[:] = (definitions.name(s) if s.has(sympy.Piecewise) else s for s in own)

@@ -21,7 +21,7 @@ def solve(
 ) -> Result:
     """`guarded` runs a function in the exact method's arithmetic."""
     model, found = engine.model, None
-    candidates = engine._cached(
+    candidates = engine.cached(
         ("information", question.targets, question.hidden),
         situation,
         partial(Candidates.of, model, question, situation),

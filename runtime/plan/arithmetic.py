@@ -188,8 +188,7 @@ class Wide(_Numeric):
 def _split(number: Number, binding: Binding) -> tuple[float, int]:
     """`math.frexp`. The exponential in a density can be too small to hold even as a fraction."""
     if not isinstance(number, Formula) or number.op not in ("product", "exp"):
-        value = binding.value(number)
-        return math.frexp(value) if 1e-300 < abs(value) < 1e300 else split_exponent(value)
+        return split_exponent(binding.value(number))
     if number.op == "exp":
         whole, rest = divmod(binding.value(number.args[0]), _LN2)
         return math.exp(rest) / 2, whole + 1

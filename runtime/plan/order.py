@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-HOPELESS_CELLS = 2.0**70
+from uncertc.runtime import limits
 
 
 class Order(NamedTuple):
@@ -87,7 +87,7 @@ def elimination_order(
         _, bits, v = entry
         if current.get(v) is not entry:
             continue
-        if bits / 1024 > math.log2(HOPELESS_CELLS):
+        if bits / 1024 > math.log2(limits.PLAN_CELLS):
             return None
         del current[v]
         order.variables.append(v)

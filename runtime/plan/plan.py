@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uncertc.runtime import limits
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.plan.tree import DENSE, Prices, Tree, anneal, find_tree
 from uncertc.runtime.tables import Array
@@ -74,7 +75,10 @@ class Plan:
         leaves = [frozenset(scope) for scope in (*scopes, *self.padding)]
         tree = find_tree(leaves, sizes, frozenset(keep), prices)
         if tree is None:
-            message = "The best exact plan found has a table of more than 10^21 cells."
+            message = (
+                "The best exact plan found has a table of more than the limit of "
+                f"{limits.PLAN_CELLS:.0e} cells."
+            )
             raise NoAnswerError.of("too-large", f"{message} {WHAT_TO_TRY}")
         self.leaves, self.root = len(leaves), tree.root
         self._lay_out(tree, keep)

@@ -3,22 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# for limits.py
-CERTIFYING_OPERATIONS = 1_500_000  # for one range, threshold or switches, beyond its first formula
+from uncertc.runtime import limits
 
 
 class Spent(Exception):
     """The work has run out. Its text completes "This cannot be certified, because ..."."""
 
     def __str__(self) -> str:
-        return f"that takes more than the limit of {CERTIFYING_OPERATIONS:,} operations"
+        return f"that takes more than the limit of {limits.CERTIFYING_OPERATIONS:,} operations"
 
 
 class Effort:
     """The unit is an operation on two intervals. Other work counts by how long it takes."""
 
     def __init__(self) -> None:
-        self.left = CERTIFYING_OPERATIONS
+        self.left = limits.CERTIFYING_OPERATIONS
 
     def spend(self, operations: int) -> None:
         """Before the work. What is not affordable is not done, and so costs nothing."""

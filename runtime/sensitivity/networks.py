@@ -55,10 +55,10 @@ class Run:
         self.solver, self.question, self.settings = solver, question, settings
         model, inner, binding = solver.model, question.inner, settings.binding
         if isinstance(model, Diagram):
-            inner = solver._plain(inner, evidence, binding)
+            inner = solver.without_choices(inner, evidence, binding)
         self.situation = situation = situation_of(model, inner, resolved(model, evidence, binding))
         purpose = "gradient", inner.goal, inner.event
-        self.plan: Backward = solver.engine._cached(
+        self.plan: Backward = solver.engine.cached(
             purpose, situation, lambda: Backward(model, inner, situation)
         )
 
@@ -70,7 +70,7 @@ class Run:
             return [self.plan.adjoints(arithmetic, nodes, part) for part in parts]
 
         binding = self.settings.binding
-        found = self.solver._guarded(binding, self.situation, passes)
+        found = self.solver.guarded(binding, self.situation, passes)
         links = list(chain.links(self.plan, found, self.situation, binding))
         value = Slopes(chain.totals(links, binding))
         if self.settings.working is not None:
@@ -85,7 +85,7 @@ class Run:
             alone, slopes, sizes = self._in_fractions(cells)
         else:
             binding = self.settings.binding
-            alone = self.solver._guarded(binding, self.situation, self._in_doubles)
+            alone = self.solver.guarded(binding, self.situation, self._in_doubles)
             with np.errstate(all="ignore"):
                 wide = Wide(binding)
                 lift = lambda table: narrow(wide.lift(table), 0)  # noqa: E731

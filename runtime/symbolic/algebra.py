@@ -126,10 +126,14 @@ class Algebra:
         return self.ratio(rational(number))
 
     def bounded(self, value: Ratio) -> Ratio:
+        degree = max(value.numerator.total_degree(), value.denominator.total_degree())
         if value.terms > limits.FORMULA_TERMS:
-            message = f"A formula expands to more than {limits.FORMULA_TERMS:,} terms."
-            raise NoAnswerError.of("too-large", f"{message} Fix some parameters with --set.")
-        return value
+            message = f"A formula expands to more than the limit of {limits.FORMULA_TERMS:,} terms."
+        elif degree > limits.FORMULA_DEGREE:  # FLINT would end the process
+            message = f"A formula has a degree above the limit of {limits.FORMULA_DEGREE:,}."
+        else:
+            return value
+        raise NoAnswerError.of("too-large", f"{message} Fix some parameters with --set.")
 
     def power(self, base: Ratio, exponent: Ratio) -> Ratio:
         x, y = fraction(self.at(base)), fraction(self.at(exponent))

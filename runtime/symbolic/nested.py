@@ -5,13 +5,13 @@ from typing import Any
 import sympy
 from flint import fmpq, fmpq_mpoly
 
+from uncertc.runtime import limits
 from uncertc.runtime.plan.arithmetic import Groups, Weights
 from uncertc.runtime.symbolic.algebra import Algebra, number
 from uncertc.runtime.symbolic.definitions import Definitions, require_few_names, too_long
 from uncertc.runtime.symbolic.polynomials import Polynomials
 from uncertc.runtime.tables import Array, objects
 
-NAMED_TERMS = 1_000_000  # for limits.py: in all the named subexpressions of an answer
 UNNAMED_TERMS = 4
 
 
@@ -48,8 +48,8 @@ class Nested(Polynomials):
             value.counted = True
             self._sums, self._terms = self._sums + 1, self._terms + len(value.terms)
             require_few_names(self._sums)
-            if self._terms > NAMED_TERMS:
-                raise too_long(f"{NAMED_TERMS:,} terms in its named subexpressions")
+            if self._terms > limits.NAMED_TERMS:
+                raise too_long(f"{limits.NAMED_TERMS:,} terms in its named subexpressions")
         return value
 
     def normalise(self, weights: Weights, groups: Groups) -> list[Any]:

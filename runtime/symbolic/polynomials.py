@@ -6,14 +6,13 @@ from typing import Any
 import sympy
 from flint import fmpq, fmpq_mpoly
 
+from uncertc.runtime import limits
 from uncertc.runtime.errors import NoAnswerError, impossible_evidence
 from uncertc.runtime.plan.arithmetic import Groups, Product, Weights, boxed_product
 from uncertc.runtime.symbolic.algebra import Algebra, Condition
 from uncertc.runtime.symbolic.ratio import Poly, Ratio
 from uncertc.runtime.tables import Array, Table, objects
 
-LONG_WORK = 400_000_000  # for limits.py: digits, over all multiply-adds that make a long number
-ANSWER_DIGITS = 30_000_000  # for limits.py: in the exact numbers of one answer
 LONG_NUMBER = 1_000  # digits; up to here, the count of multiply-adds says enough about the time
 
 
@@ -31,8 +30,8 @@ class Work:
         """Count operations that each made a number about as long as `sample`."""
         if (length := digits(sample)) > LONG_NUMBER:
             self._digits += operations * length
-            if self._digits > LONG_WORK:
-                raise _too_many_digits(f"Working this out takes more than {LONG_WORK:,}")
+            if self._digits > limits.LONG_WORK:
+                raise _too_many_digits(f"Working this out takes more than {limits.LONG_WORK:,}")
 
 
 class Polynomials:
@@ -74,8 +73,8 @@ class Polynomials:
 
     def normalise(self, weights: Weights, groups: Groups) -> list[Any]:
         whole = self._possible(weights.values[: groups.sizes[0]].sum())
-        if sum(map(digits, weights.values)) > ANSWER_DIGITS:
-            raise _too_many_digits(f"The answer has more than {ANSWER_DIGITS:,}")
+        if sum(map(digits, weights.values)) > limits.ANSWER_DIGITS:
+            raise _too_many_digits(f"The answer has more than {limits.ANSWER_DIGITS:,}")
         self.evidence.append(self.scaled(whole, weights.tables))
         return [self._quotient(part, whole) for part in weights.values]
 

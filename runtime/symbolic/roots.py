@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import flint
 import sympy
 
+from uncertc.runtime import limits
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.symbolic.algebra import fraction
 from uncertc.runtime.symbolic.precision import working_bits
 from uncertc.runtime.symbolic.ratio import Poly
 
-SQUARED_DEGREES = 200_000  # for limits.py: of all polynomials whose roots end pieces
 _GRID, _SLACK = 1 << 20, Fraction(1, 2)  # an interval is widened to short fractions
 _BITS = 256
 
@@ -67,11 +67,11 @@ class Roots:
             return [Real(Fraction(-key[0], key[1]))]
         if key not in self._known:
             self._work += poly.degree() ** 2
-            if self._work > SQUARED_DEGREES:
+            if self._work > limits.SQUARED_DEGREES:
                 message = (
                     "The pieces end at roots of polynomials whose squared degrees add up to more "
-                    f"than the limit of {SQUARED_DEGREES:,}. Free a parameter that stands in fewer "
-                    "tables, or use --method exact."
+                    f"than the limit of {limits.SQUARED_DEGREES:,}. Free a parameter that stands "
+                    "in fewer tables, or use --method exact."
                 )
                 raise NoAnswerError.of("too-large", message)
             with working_bits(_BITS):

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 from uncertc import models
 from uncertc.answering import Answering
 from uncertc.compiler.pipeline import Query, compile_model
-from uncertc.files import require_apart
 from uncertc.options import Options, seeded
 from uncertc.runtime.derivation.steps import Working
 from uncertc.runtime.errors import (
@@ -236,6 +235,8 @@ class Model(Answering):
         return Request(self.compiled, self._reader, calls[0][0], asked, given, options, id)
 
     def _require_apart(self, output: Any) -> None:
+        from uncertc.files import require_apart
+
         if (source := self.compiled.document.source) and isinstance(output, str | os.PathLike):
             require_apart(os.fspath(output), source.file)
 

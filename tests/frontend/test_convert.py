@@ -49,7 +49,8 @@ def test_a_model_of_any_kind_keeps_every_word(path, tmp_path):
     text = written(uncertc.load(path), tmp_path)
     assert as_text(text) == as_text(path.read_text("utf-8"))
     assert editor_faults(text) == []
-    assert written(uncertc.load(tmp_path / "out.yaml"), tmp_path) == text
+    first = (tmp_path / "out.yaml").rename(tmp_path / "first.yaml")
+    assert written(uncertc.load(first), tmp_path) == text
 
 
 def test_small_tables_are_keyed_and_short_things_take_one_line(tmp_path):

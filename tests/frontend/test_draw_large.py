@@ -45,7 +45,7 @@ def test_a_long_chain_that_is_observed_only_far_away():
 
 
 def test_bars_that_nobody_asked_for_do_not_take_long(monkeypatch):
-    monkeypatch.setattr("uncertc.report.pictures.kinds.network.UNASKED_MULTIPLY_ADDS", 100)
+    monkeypatch.setattr("uncertc.runtime.limits.UNASKED_MULTIPLY_ADDS", 100)
     picture = network(**grid(4)).draw("P(X0_0)")
     assert [warning.code for warning in picture.warnings] == ["too-large"]
     assert after(picture, "X0_0", 2) == ["true", "0.5"] and "X3_3" in words(picture)

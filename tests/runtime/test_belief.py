@@ -312,7 +312,7 @@ def test_a_shared_combination_follows_the_evidence_and_the_parameters():
 
 
 def test_too_many_names(monkeypatch):
-    monkeypatch.setattr("uncertc.runtime.belief.frame.LISTED_CHARACTERS", 10_000)
+    monkeypatch.setattr("uncertc.runtime.limits.LISTED_CHARACTERS", 10_000)
     frame = [f"h{i}" for i in range(40)]
     beliefs = loaded(frame, [{frozenset(frame) - {h}: Fraction(1, 2)} for h in frame[:8]])
     assert "10,000 characters" in str(raised("too-large", beliefs.solve))

@@ -18,7 +18,7 @@ from uncertc.runtime.discrete.questions import Situation
 from uncertc.runtime.plan import tree
 from uncertc.runtime.plan.arithmetic import in_pieces
 from uncertc.runtime.sampling import causes
-from uncertc.runtime.symbolic import nested, polynomials, roots
+from uncertc.runtime.symbolic import polynomials, roots
 from uncertc.runtime.symbolic.algebra import Algebra
 
 
@@ -128,17 +128,17 @@ def test_long_exact_numbers_have_limits(monkeypatch):
     limit = Fraction(1, 5) / (1 - rate)
     expected = limit + (Fraction(3, 10) - limit) * rate**39
     assert model.solve("P(X39 = true)", fractions=True).value == expected
-    monkeypatch.setattr(polynomials, "ANSWER_DIGITS", 50_000)
+    monkeypatch.setattr(limits, "ANSWER_DIGITS", 50_000)
     assert "50,000 digits" in str(raised("too-large", model.solve, "P(*)", fractions=True))
-    monkeypatch.setattr(polynomials, "LONG_WORK", 9_000)
+    monkeypatch.setattr(limits, "LONG_WORK", 9_000)
     assert "9,000 digits" in str(raised("too-large", model.solve, "P(X39)", fractions=True))
 
 
 def test_the_pieces_of_a_map_have_limits(monkeypatch):
-    monkeypatch.setattr(roots, "SQUARED_DEGREES", 99)
+    monkeypatch.setattr(limits, "SQUARED_DEGREES", 99)
     error = raised("too-large", chain(20, "1 - a", a="0.3").solve, "MAP(*)", method="symbolic")
     assert "limit of 99." in str(error)
-    monkeypatch.setattr(polynomials, "LONG_WORK", 2_000)
+    monkeypatch.setattr(limits, "LONG_WORK", 2_000)
     monkeypatch.setattr(polynomials, "LONG_NUMBER", 10)
     error = raised("too-large", chain(20, "1 - a", a="0.3").solve, "MAP(*)", method="symbolic")
     assert "2,000 digits" in str(error)
@@ -156,9 +156,9 @@ def test_only_roots_near_a_piece_are_sought():
     assert roots.Roots().of(cubic, (ends[0], ends[1])) == []
 
 
-@pytest.mark.parametrize("limit", [(nested, "NAMED_TERMS"), (limits, "NAMED_SUBEXPRESSIONS")])
+@pytest.mark.parametrize("limit", ["NAMED_TERMS", "NAMED_SUBEXPRESSIONS"])
 def test_a_long_formula_is_refused_before_any_of_it_is_written(monkeypatch, limit):
-    monkeypatch.setattr(*limit, 100)
+    monkeypatch.setattr(limits, limit, 100)
     model, written = chain(200, "s", s="0.9"), counted(monkeypatch, Algebra, "expanded")
     assert "than 100 " in str(raised("too-large", model.solve, "P(X199)", method="symbolic"))
     assert not written

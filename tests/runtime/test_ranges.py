@@ -12,7 +12,7 @@ from ranged_models import curve, exactly, gamble, random_case, ranged, value_at
 from support import child, example, model, network, raised
 
 import uncertc
-from uncertc.runtime.sensitivity import effort
+from uncertc.runtime import limits
 from uncertc.runtime.sensitivity.spans import Span
 from uncertc.runtime.sensitivity.subject import Subject
 
@@ -189,7 +189,7 @@ def test_an_island_beyond_a_stretch_where_no_rule_fires():
 
 
 def test_what_cannot_be_certified_is_refused(monkeypatch):
-    monkeypatch.setattr(effort, "CERTIFYING_OPERATIONS", 500)
+    monkeypatch.setattr(limits, "CERTIFYING_OPERATIONS", 500)
     hill = curve("x * (1 - x * x) * y * (1 - y * y)", x=ranged(0.1), y=ranged(0.1))
     assert "limit of 500 operations" in str(raised("uncertified", hill.solve, "range(P(A = true))"))
 
@@ -199,7 +199,7 @@ def test_every_piece_counts_towards_one_limit(monkeypatch, query):
     """Each of the 40 options is best somewhere, and the solver is asked for each piece."""
     worths = {f"o{i}": f"y + 2 * x * {i}/40 - ({i}/40)^2" for i in range(40)}
     loaded, asked, ask = gamble(worths, x=ranged(0.31), y=0.5), [], Subject.ask
-    monkeypatch.setattr(effort, "CERTIFYING_OPERATIONS", 10_000)
+    monkeypatch.setattr(limits, "CERTIFYING_OPERATIONS", 10_000)
     monkeypatch.setattr(Subject, "ask", lambda *args: asked.append(1) or ask(*args))
     raised("uncertified", loaded.solve, query)
     assert len(asked) < 20

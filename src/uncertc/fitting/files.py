@@ -48,8 +48,8 @@ class NumberedFile(CaseFiles):
                 return place(int(np.searchsorted(lines, line)), column or 0)
         return Place(str(self.paths[0]), line, 1)
 
-    def _rows(self, block: Block, separator: str | None, total: int) -> Any:
-        rows, lines = super()._rows(block, separator, total), _lines(block, 0, block.rows)
+    def rows(self, block: Block, separator: str | None, total: int) -> Any:
+        rows, lines = super().rows(block, separator, total), _lines(block, 0, block.rows)
         if block.rows:
             self._held.append((lines, block.place))
         return rows._replace(frame=rows.frame.with_columns(pl.Series("line", lines)))

@@ -23,23 +23,23 @@ FEW_CELLS = 1 << 14  # in a block that is not worth scoring and writing by itsel
 _EMPTY = "empty"  # one more column, for sequences: whether nothing is in the row
 
 
-class _Rows(NamedTuple):
+class Rows(NamedTuple):
     frame: pl.DataFrame  # its columns are named by their positions
     faults: dict[int, Diagnostic]
     total: int
 
-    def part(self, start: int, stop: int) -> "_Rows":
+    def part(self, start: int, stop: int) -> "Rows":
         faults = {row - start: fault for row, fault in self.faults.items() if start <= row < stop}
-        return _Rows(self.frame[start:stop], faults, self.total)
+        return Rows(self.frame[start:stop], faults, self.total)
 
-    def without(self, rows: Array) -> "_Rows":
+    def without(self, rows: Array) -> "Rows":
         if not len(rows):
             return self
         kept = np.ones(len(self.frame), bool)
         kept[rows] = False
         now = np.cumsum(kept) - 1
         faults = {int(now[row]): fault for row, fault in self.faults.items()}
-        return _Rows(self.frame.filter(kept), faults, self.total)
+        return Rows(self.frame.filter(kept), faults, self.total)
 
 
 class CaseFiles:
@@ -61,15 +61,15 @@ class CaseFiles:
             positions = range(len(self.job.header))
             yield Piece(0, {p: pl.Series(dtype=pl.String) for p in positions}, {}, 0)
 
-    def _cases(self) -> Iterator[_Rows]:
+    def _cases(self) -> Iterator[Rows]:
         for block, rows in self._read():
             if len(self.job.header) > 1:  # with one column, a blank line is an empty cell
                 rows = rows.without(np.array(block.blank(), int))
             yield rows
 
-    def _sequences(self) -> Iterator[_Rows]:
+    def _sequences(self) -> Iterator[Rows]:
         """No sequence is split between two of these."""
-        cuts, held, start, end = self._cuts(), list[_Rows](), 0, 0
+        cuts, held, start, end = self._cuts(), list[Rows](), 0, 0
         for block, rows in self._read():
             empty = (
                 block.empty().scatter(list(block.faults), False) if block.faults else block.empty()
@@ -98,7 +98,7 @@ class CaseFiles:
         ends = pl.concat(found).group_by("id").agg(pl.min("a"), pl.max("z"))
         return safe_cuts(ends["a"].to_numpy(), ends["z"].to_numpy())
 
-    def _with_gaps(self, rows: _Rows) -> _Rows:
+    def _with_gaps(self, rows: Rows) -> Rows:
         """A row that is empty, or could not be split, is a step only inside a sequence."""
         empty, frame = rows.frame[_EMPTY].to_numpy(), rows.frame.drop(_EMPTY)
         unknown = empty.copy()
@@ -126,7 +126,7 @@ class CaseFiles:
                     raise ModelError.of("bad-table", message, table.place(0))
                 yield table
 
-    def _read(self) -> Iterator[tuple[Block, _Rows]]:
+    def _read(self) -> Iterator[tuple[Block, Rows]]:
         sizes = [path.stat().st_size if path.is_file() else 0 for path in self.paths]
         count, before = 0, [0, *accumulate(sizes)]
         for number, table in enumerate(self._tables(self.first)):
@@ -134,9 +134,9 @@ class CaseFiles:
                 count += block.rows
                 read = before[number] + block.share * sizes[number]
                 total = round(count * before[-1] / read) if read else count
-                yield block, self._rows(block, table.separator, total)
+                yield block, self.rows(block, table.separator, total)
 
-    def _rows(self, block: Block, separator: str | None, total: int) -> _Rows:
+    def rows(self, block: Block, separator: str | None, total: int) -> Rows:
         assert block.frame is not None
         columns, faults = block.frame.get_columns(), dict(map(_with_line, block.faults.items()))
         if separator:
@@ -147,7 +147,7 @@ class CaseFiles:
             texts = {heading: columns[position] for heading, position in numeric.items()}
             for heading, pointed in self._with_points(texts, separator, faults).items():
                 columns[numeric[heading]] = pointed
-        return _Rows(pl.DataFrame({str(p): each for p, each in enumerate(columns)}), faults, total)
+        return Rows(pl.DataFrame({str(p): each for p, each in enumerate(columns)}), faults, total)
 
     def _with_points(
         self, texts: dict[Heading, pl.Series], separator: str, faults: dict[int, Diagnostic]
@@ -174,10 +174,10 @@ def _with_line(item: tuple[int, Diagnostic]) -> tuple[int, Diagnostic]:
     return row, replace(fault, message=f"Line {fault.line}: {fault.message}")
 
 
-def _gathered(blocks: Iterable[_Rows]) -> Iterator[_Rows]:
+def _gathered(blocks: Iterable[Rows]) -> Iterator[Rows]:
     """With those of small files put together, unless that would change a column's type."""
     for _, alike in groupby(blocks, lambda rows: rows.frame.dtypes):
-        held, cells = list[_Rows](), 0
+        held, cells = list[Rows](), 0
         for rows in alike:
             held.append(rows)
             if (cells := cells + rows.frame.height * rows.frame.width) >= FEW_CELLS:
@@ -187,10 +187,10 @@ def _gathered(blocks: Iterable[_Rows]) -> Iterator[_Rows]:
             yield _joined(held)
 
 
-def _joined(parts: Iterable[_Rows]) -> _Rows:
+def _joined(parts: Iterable[Rows]) -> Rows:
     frames, faults, start = [], dict[int, Diagnostic](), 0
     for part in parts:
         frames.append(part.frame)
         faults |= {start + row: fault for row, fault in part.faults.items()}
         start += len(part.frame)
-    return _Rows(pl.concat(frames, how="vertical_relaxed"), faults, part.total)
+    return Rows(pl.concat(frames, how="vertical_relaxed"), faults, part.total)

@@ -21,6 +21,7 @@ from uncertc.report.pictures.charts import broken_line, chart, mark, spot
 from uncertc.report.pictures.pen import Key, Panel, Part, Pen
 from uncertc.report.pictures.scene import UNANSWERED, Scene
 from uncertc.report.pictures.sweep import EVEN, Name, Point, Sweep, evenly
+from uncertc.runtime import limits
 from uncertc.runtime.answers import Interval, Policy
 from uncertc.runtime.errors import (
     ModelError,
@@ -34,7 +35,6 @@ from uncertc.runtime.parameters import Parameter
 from uncertc.runtime.steps import States, Steps
 
 MOST_CURVES = 12
-CURVED_NUMBERS = 10_000  # for limits.py
 
 
 def curves(scene: Scene, over: str) -> Part:
@@ -97,10 +97,12 @@ def _point(scene: Scene, answer: Answer) -> Point:
     values, errors, choices = {}, {}, dict(_choices(answer.value))
     if isinstance(answer.value, Steps) and len(answer.value) > LAST_STEPS:
         scene.note(f"This shows the last {LAST_STEPS} of {len(answer.value):,} steps.")
-    found = list(islice(leaves(answer.value, answer.stderr, answer.components), CURVED_NUMBERS + 1))
-    if len(found) > CURVED_NUMBERS:
+    found = list(
+        islice(leaves(answer.value, answer.stderr, answer.components), limits.CURVED_NUMBERS + 1)
+    )
+    if len(found) > limits.CURVED_NUMBERS:
         message = (
-            f"This answer has more than the limit of {CURVED_NUMBERS:,} values for --over. "
+            f"This answer has more than the limit of {limits.CURVED_NUMBERS:,} values for --over. "
             "Ask about fewer variables."
         )
         raise NoAnswerError.of("too-large", message)

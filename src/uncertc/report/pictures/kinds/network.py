@@ -19,6 +19,7 @@ from uncertc.report.pictures.graphs import (
 from uncertc.report.pictures.neighbourhood import nearest
 from uncertc.report.pictures.pen import Key, Panel, Part
 from uncertc.report.pictures.scene import Scene
+from uncertc.runtime import limits
 from uncertc.runtime.answers import Result
 from uncertc.runtime.decisions.model import Diagram, Inquiry
 from uncertc.runtime.discrete.questions import Question
@@ -26,7 +27,6 @@ from uncertc.runtime.discrete.views import plan_cost
 from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.propositions import variables_in
 
-UNASKED_MULTIPLY_ADDS = 20_000_000_000  # for limits.py
 SET = Look("set by do(…)", style.PALE_GREY, style.INK, 1.2)
 HELD = Look("taken as known", style.PALE_ORANGE, style.ORANGE, 1.2, style.DASHES)
 CUT = Stroke("cut by do(…)", style.LINE, style.DOTS)
@@ -112,10 +112,10 @@ def _marginals(view: View) -> Result:
     if scene.settings.method == "exact":
         solver, binding = scene.model.compiled.solver.kind, scene.settings.binding
         cost = plan_cost(solver, view.given, scene.evidence, binding).multiply_adds
-        if cost > UNASKED_MULTIPLY_ADDS:
+        if cost > limits.UNASKED_MULTIPLY_ADDS:
             message = (
                 f"The bars would take {cost:,} multiply-adds, and the limit is "
-                f"{UNASKED_MULTIPLY_ADDS:,}. Try --method sample, or ask for P(*)."
+                f"{limits.UNASKED_MULTIPLY_ADDS:,}. Try --method sample, or ask for P(*)."
             )
             raise NoAnswerError.of("too-large", message)
     return scene.ask(view.given)
