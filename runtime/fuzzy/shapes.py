@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from decimal import Decimal
+from decimal import Decimal, Overflow
 from functools import partial
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
@@ -103,7 +103,13 @@ class Smooth(NamedTuple):
             return scalars.exp(-(u * u) / 2)
         if self.kind == "sigmoid":
             return 1 / (1 + scalars.exp(-u))
-        return 1 / (1 + scalars.power(scalars.magnitude(u), self.order))
+        try:
+            return 1 / (1 + scalars.power(scalars.magnitude(u), self.order))
+        except Overflow:  # so steep a bell is a rectangle
+            return scalars.constant(ZERO)
+        except OverflowError as error:
+            message = f"A bell cannot be written exactly: {cause_of(error)}. Or use --method exact."
+            raise NoAnswerError.of("too-large", message) from None
 
     def position(self, degree: Scalar, side: int, scalars: Scalars) -> Scalar:
         """Where it has this degree, left of the centre if `side` is -1 and right of it if 1."""

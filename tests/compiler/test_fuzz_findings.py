@@ -31,3 +31,14 @@ def test_an_endless_exponent_in_a_width_that_is_doubled(load, width):
         f"FUZZIFY v TERM t := COSINE {width} 2; END_FUZZIFY END_FUNCTION_BLOCK"
     )
     raised("bad-number", load, text, "m.fcl")
+
+
+def test_a_bell_too_steep_for_any_number_is_a_rectangle():
+    steep = {"range": [0, 9], "terms": {"t": {"bell": {"centre": 2, "width": 1, "slope": "1e19"}}}}
+    system = model("fuzzy", inputs={"a": steep})
+    assert [system.solve("degree(a is t)", {"a": a}).value for a in (2.5, 3, 7)] == [1, 0.5, 0]
+    system = model(
+        "fuzzy", inputs={"a": RAMP}, outputs={"y": steep}, rules=["if a is t then y is t"]
+    )
+    assert system.solve("crisp(y)", {"a": 0.5}).value == pytest.approx(2)
+    raised("too-large", system.solve, "crisp(y)", {"a": 0.5}, fractions=True)

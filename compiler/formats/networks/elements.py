@@ -10,9 +10,8 @@ from xml.parsers import expat
 
 from uncertc.compiler.document import Node, Source
 from uncertc.compiler.formats.networks.scanning import Words, unsupported
+from uncertc.runtime import limits
 from uncertc.runtime.errors import ModelError
-
-ENTITY_CHARACTERS = 10_000_000  # for limits.py: what entities and default attributes may add
 
 # The file is text already, and old JavaBayes spells its declaration in a way that XML forbids.
 _DECLARATION = re.compile(r"\s*+<\?xml\s[^>]*+>", re.I)
@@ -82,7 +81,7 @@ class _PastTheDoctype(Exception):
 
 def _require_modest(text: str, source: Source) -> None:
     """A DTD may declare only plain text, and only so much of it."""
-    parser, room = expat.ParserCreate(), ENTITY_CHARACTERS
+    parser, room = expat.ParserCreate(), limits.ENTITY_CHARACTERS
     uses = Counter(re.findall(r"[&<][^\s&;<>/]++", text))  # of each entity, and of each tag
 
     def here() -> Node:
@@ -94,7 +93,7 @@ def _require_modest(text: str, source: Source) -> None:
         if (room := room - size) < 0:
             message = (
                 "With this declaration the DTD adds more than the limit of "
-                f"{ENTITY_CHARACTERS:,} characters. Write the text where it is used."
+                f"{limits.ENTITY_CHARACTERS:,} characters. Write the text where it is used."
             )
             raise here().error("too-large", message)
 

@@ -15,6 +15,7 @@ from uncertc.compiler.writers.notes import left_out, listing
 from uncertc.compiler.writers.numerals import DOUBLE_DIGITS, portable, spelt
 from uncertc.compiler.writers.refusals import tabular
 from uncertc.compiler.writers.reordering import padding_notes
+from uncertc.runtime import limits
 from uncertc.runtime.discrete.model import Conditional, JointTable, Network, Utility
 from uncertc.runtime.discrete.reorder import reordered
 from uncertc.runtime.discrete.views import expanded_table
@@ -22,7 +23,6 @@ from uncertc.runtime.errors import UncertcError
 from uncertc.runtime.parameters import Binding
 from uncertc.runtime.tables import Cell, Table
 
-EXPORTED_CELLS = 1 << 22  # for limits.py: in all, beyond those that the model writes out
 _COLUMN, _ROW = 160, 100  # between nodes on a drawing
 
 
@@ -124,15 +124,15 @@ def _network(model: Network | JointTable, binding: Binding) -> tuple[Network, li
 def _require_modest(network: Network, utilities: Sequence[Utility], root: Node) -> None:
     """One `else` or one gate can stand for millions of rows, and every one would be written."""
     tables = zip(network.names, network.distributions, network.sizes, strict=True)
-    room = EXPORTED_CELLS
+    room = limits.EXPORTED_CELLS
     for name, own, width in (*tables, *((utility.name, utility, 1) for utility in utilities)):
         written = len(own.table.cells) if isinstance(own, Conditional | Utility) else 0
         room -= max(math.prod(network.sizes[p] for p in own.parents) * width - written, 0)
         if room < 0 and own.parents:
             message = (
                 f"{name} has {len(own.parents):,} parents. With its table in full, the model grows "
-                f"by more than the limit of {EXPORTED_CELLS:,} cells. Keep it as YAML, or put "
-                "variables between it and its parents."
+                f"by more than the limit of {limits.EXPORTED_CELLS:,} cells. Keep it as YAML, or "
+                "put variables between it and its parents."
             )
             section = root["utilities" if isinstance(own, Utility) else "variables"]
             raise section.key(name).error("too-large", message)
