@@ -29,6 +29,7 @@ SLICED_HOURS = 24  # on one core, as estimated, for a plan that does not fit in 
 CIRCUIT_TERMS = 4_000_000  # beyond this the dense plan is run, so it refuses nothing
 CIRCUIT_BYTES = 600_000_000  # what numba and the largest take; under a lower limit none is built
 DEVIATIONS = 10_000_000  # between a reading and a mean
+UTILITY_BITS = 400  # between the largest and smallest sampled, so that doubles hold their squares
 FACT_ATOMS = 1 << 16
 FACT_CELLS = 1 << 23  # facts times (joint states plus facts)
 SIMPLEX_OPERATIONS = 20_000_000  # on rationals, for one bound

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uncertc.runtime import limits
 from uncertc.runtime.answers import Sampling, Settings
 from uncertc.runtime.decisions.stages import Agenda, Choices
 from uncertc.runtime.discrete.model import Utility
@@ -19,7 +20,6 @@ from uncertc.runtime.sampling.proposals import Guided
 from uncertc.runtime.sampling.streams import chunks, refusal
 from uncertc.runtime.tables import Array, joint_state
 
-UTILITY_BITS = 400  # between the largest and the smallest, so that doubles hold their squares
 _FIRST_PURPOSE = 2  # the streams below it are those that choose the proposal
 
 
@@ -108,7 +108,7 @@ def _in_one_unit(utilities: Sequence[Utility], wide: Wide) -> tuple[dict[str, Ar
     tables = {utility.name: wide.lift(utility.table) for utility in utilities}
     exponents = [e for t in tables.values() for e in np.unique(t["exponent"][t["mantissa"] != 0])]
     unit = int(max(exponents, default=0))
-    if unit - min(exponents, default=0) > UTILITY_BITS:
+    if unit - min(exponents, default=0) > limits.UTILITY_BITS:
         reason = "The utilities differ in size by a factor of more than 1e120."
         raise refusal(reason, "Use --method exact.")
     return {name: narrow(table, unit) for name, table in tables.items()}, unit

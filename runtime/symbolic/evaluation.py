@@ -104,14 +104,21 @@ def _is_linear(expression: Any, x: Any) -> bool:
 
 
 def to_function(
-    value: Any, definitions: Definitions, defaults: Mapping[str, Fraction]
+    value: Any,
+    definitions: Definitions,
+    defaults: Mapping[str, Fraction],
+    valid_when: Sequence[Any],
 ) -> Callable[..., Any]:
     """A function of the parameters in `defaults`, by keyword or in order, over numpy arrays.
 
     An expanded polynomial can lose every digit to cancellation, so doubles carry a bound on their
-    error, and the points where that is too large go to `at_values`.
+    error, and the points where that is too large go to `at_values`. Where `valid_when` fails,
+    the formulas mean nothing, and each number is NaN.
     """
-    names, expressions = list(defaults), numbers_in(value)
+    relations = {relation for condition in valid_when for relation in condition.atoms(sympy.Rel)}
+    gates = [sympy.Piecewise((1, c), (0, True), evaluate=False) for c in valid_when]
+    names, numbers = list(defaults), numbers_in(value)
+    expressions = [*numbers, *gates]
 
     def function(*args: Any, **keywords: Any) -> Any:
         if len(args) > len(names) or not keywords.keys() <= set(names[len(args) :]):
@@ -127,10 +134,14 @@ def to_function(
             for i, expression in enumerate(expressions):
                 results[i], error = _bounded(expression, known)
                 doubtful |= ~(np.isfinite(error) & (error <= TRUSTED_ERROR * abs(results[i])))
+            for relation in relations:
+                left, right = (_bounded(side, known) for side in relation.args)
+                doubtful |= ~(abs(left.value - right.value) > left.error + right.error)
         for point in map(tuple, np.argwhere(doubtful & np.isfinite(arrays).all(axis=0))):
             values = {n: Fraction(str(a[point])) for n, a in zip(names, arrays, strict=True)}
             results[:, *point] = at_values(expressions, definitions, values)
-        return with_numbers(value, results)
+        holds = results[len(numbers) :].all(axis=0)
+        return with_numbers(value, np.where(holds, results[: len(numbers)], np.nan))
 
     return function
 

@@ -122,16 +122,16 @@ class Answer:
     def function(self) -> Callable[..., Any]:
         """A symbolic answer as a numpy function of its free parameters, shaped like `value`.
 
-        Parameters go by keyword or in declared order, and default to their declared values.
+        Parameters go by keyword or in declared order, and default to their declared values. Where
+        `valid_when` fails, each number is NaN.
         """
         if self.method != "symbolic":
             raise UsageError.of("bad-option", "Only a symbolic answer is a function of parameters.")
         from uncertc.runtime.symbolic.evaluation import to_function
 
         values = self._settings.binding.values
-        function = to_function(
-            self.value, self.definitions, {n: values[n] for n in self._settings.free}
-        )
+        defaults = {n: values[n] for n in self._settings.free}
+        function = to_function(self.value, self.definitions, defaults, self.valid_when)
         return lambda *args, **keywords: _in_floats(function(*args, **keywords))
 
 

@@ -198,3 +198,11 @@ def test_a_piece_ends_where_a_denominator_changes_sign():
     model = network({"a": 0.7, "b": 1, "e": 0}, A={"p": "(a - e) / (b - e)"})
     holds = sympy.And(*model.solve("MAP(A)", method="symbolic").valid_when)
     assert holds.subs({a: 0.7, b: 1, e: 0}) and not holds.subs({a: 0.7, b: 0, e: 1})
+
+
+def test_a_function_is_nan_where_its_formula_does_not_hold():
+    model = network({"a": 0.8, "b": 0.8}, A={"p": "a"}, B={"p": "b"})
+    best = model.solve("MAP(A, B)", method="symbolic").function()(a=[0.9, 0.1])
+    assert best["p"] == pytest.approx([0.72, np.nan], nan_ok=True)  # not 0.08: A is then false
+    cancelled = model.solve("P(A = true | B)", method="symbolic").function()
+    assert cancelled(b=[0, 1e-320, 1]) == pytest.approx([np.nan, 0.8, 0.8], nan_ok=True)
