@@ -83,7 +83,7 @@ class Polytope:
         """
         simplex = self.scaled(self.masked(self.where(TRUE)), rows)
         return simplex.feasible and all(
-            (not self.algebra.free and simplex.gives_weight(weights))
+            (not self.algebra.atoms and simplex.gives_weight(weights))
             or self.sign(simplex.greatest(weights))
             for weights in needed
         )

@@ -164,7 +164,7 @@ class Simplex:
         return len(moved) * len(used) + len(inverse) * int((self._columns[:, entering] != 0).sum())
 
     def _at_point(self, array: Array) -> Array:
-        if not self._algebra.free:
+        if not self._algebra.atoms:  # neither parameters nor roots
             return array
         distinct, places = _distinct(array)
         return objects(list(map(self._algebra.at, distinct)))[places]

@@ -192,6 +192,15 @@ def test_a_contradiction_stands_at_the_first_fact_that_cannot_be_added(position)
     assert error.diagnostics[0].place.path == f"facts[{position}]"
 
 
+def test_roots_in_facts_and_in_evidence():
+    root = math.sqrt(0.5)
+    answer = facts("P(A) = 0.5 ^ 0.5", "P(B | A) = 0.3").solve("P(B = true)")
+    assert answer.value == pytest.approx({"min": 0.3 * root, "max": 1 - 0.7 * root})
+    soft = {"A": {"likelihood": {"true": "0.5 ^ 0.5", "false": 0.2}}}
+    answer = facts("P(A) = 0.5", "P(B | A) = 0.3").solve("P(A = true)", soft)
+    assert answer.value == pytest.approx(root / (root + 0.2))
+
+
 def test_too_many_facts_are_refused(monkeypatch):
     stated, variables = causes(1100)
     assert "8,388,608 coefficients" in str(raised("too-large", facts, *stated, **variables))
