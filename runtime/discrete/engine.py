@@ -184,10 +184,11 @@ class Engine:
             if budget > LONG_PLAN:  # the hardest first, so that any refusal comes at once
                 groups.sort(key=lambda targets: -rough_cells(self.model, targets, situation))
             for targets in groups:
-                plans.append(feasible(plan_for(targets)))
-                budget -= plans[-1].cost.multiply_adds + PLANNING_COST * plans[-1].cost.steps
-                if budget < 0:
+                plan = plan_for(targets)
+                budget -= plan.cost.multiply_adds + PLANNING_COST * plan.cost.steps
+                if budget < 0:  # the whole is cheaper, and may fit even if this does not
                     return []
+                plans.append(feasible(plan))
             return plans
 
         def divisible() -> bool:

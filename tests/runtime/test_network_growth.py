@@ -15,6 +15,7 @@ from uncertc.runtime import limits
 from uncertc.runtime.discrete import engine, solver, survey
 from uncertc.runtime.discrete.graph import lineages
 from uncertc.runtime.discrete.questions import Situation
+from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.plan import tree
 from uncertc.runtime.plan.arithmetic import in_pieces
 from uncertc.runtime.sampling import causes
@@ -59,6 +60,16 @@ def test_a_shared_pass_serves_only_its_own_parameters_and_evidence(monkeypatch):
     assert all(map(right, cases))
     with ThreadPoolExecutor(3) as pool:
         assert all(pool.map(right, cases * 3))
+
+
+def test_a_part_that_is_planned_worse_than_the_whole_refuses_nothing(monkeypatch):
+    def refusal(plan, *_):
+        return None if len(plan.marginals) == 3 else NoAnswerError.of("too-large", "A part.")
+
+    monkeypatch.setattr(engine, "DEAR_PLAN", 0)
+    monkeypatch.setattr(engine.Contraction, "refusal", refusal)
+    model = network(A={"p": 0.5}, B=child("A", 0.9, 0.2), C=child("A", 0.4, 0.2))
+    assert model.solve("P(*)").value["B"]["true"] == pytest.approx(0.55)
 
 
 def test_easy_posteriors_do_not_start_a_hard_pass(monkeypatch):
