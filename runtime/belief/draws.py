@@ -135,9 +135,8 @@ class _Draws:
                 (won,) = (rng.random(size) * claims < claim).nonzero()
                 fallback[won] = sets.take(chosen[won], 0)
         agreed = inhabited(common) & (self.rule != "average")
-        return np.where(
-            agreed[:, None], common, fallback
-        ), agreed * 1.0 if self.discards else np.ones(size)
+        weights = agreed * 1.0 if self.discards else np.ones(size)
+        return np.where(agreed[:, None], common, fallback), weights
 
 
 def _pick(weights: Array, size: int, rng: np.random.Generator) -> Array:
@@ -177,10 +176,8 @@ class _Guide:
     def _holding(self, source: Packed, held: Array, rng: np.random.Generator) -> Array:
         """For each of these hypotheses, draws the position of a set that holds it."""
         hypotheses, positions = members(source.sets, self.frame.size).T.nonzero()
-        masses, starts = (
-            source.values[positions],
-            hypotheses.searchsorted(np.arange(self.frame.size + 1)),
-        )
+        masses = source.values[positions]
+        starts = hypotheses.searchsorted(np.arange(self.frame.size + 1))
         # Running totals of shares, which add up to 1 within each hypothesis.
         ends = np.cumsum(np.append(0, masses / np.bincount(hypotheses, masses)[hypotheses]))
         first, last = starts[held], starts[held + 1] - 1

@@ -31,9 +31,8 @@ class _Pass:
 
     def serves(self, evidence: Evidence, binding: Binding) -> bool:
         own = self.chaining.scalars.binding
-        return evidence == self.chaining.evidence and (
-            own is binding or own.values == binding.values
-        )
+        same_values = own is binding or own.values == binding.values
+        return same_values and evidence == self.chaining.evidence
 
     def unknown(self, read: list[Step]) -> tuple[str, ...]:
         found = filter(self._is_unknown, reached(read, self._leads))

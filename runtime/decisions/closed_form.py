@@ -107,9 +107,8 @@ def solve(
         return numbers
 
     def write_out(tracing: Tracing) -> list[Any]:
-        first, *informed = (
-            _Symbols(tracing, settings.memory).rolled_back(a, situation) for a in work.agendas
-        )
+        symbols = _Symbols(tracing, settings.memory)
+        first, *informed = (symbols.rolled_back(agenda, situation) for agenda in work.agendas)
         return [worths[0] - first[0] for worths in informed] if inquiry.goal == "VOI" else first
 
     def widest(trace: Trace) -> Result:

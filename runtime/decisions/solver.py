@@ -73,9 +73,8 @@ class DecisionSolver(Solver):
         self, question: Question | Inquiry, evidence: Mapping[int, Any], binding: Binding
     ) -> Cost:
         if not isinstance(question, Inquiry):
-            return super().cost(
-                self.without_choices(question, evidence, binding), evidence, binding
-            )
+            plain = self.without_choices(question, evidence, binding)
+            return super().cost(plain, evidence, binding)
         situation = self._situation(question.given, evidence, binding)
         stages = self.engine.work(question, situation, in_doubles=True).stages
         costs = (stage.plan.cost for stage in stages)

@@ -89,9 +89,8 @@ class Stage:
     ) -> Array:
         """An array of `shape`, right up to a positive constant for each case."""
         arrays = self.inputs(arithmetic, situation, choices)
-        root: Array = self.plan.forward(arithmetic, situation.states, arrays, False, memory=memory)[
-            -1
-        ]
+        nodes = self.plan.forward(arithmetic, situation.states, arrays, retain=False, memory=memory)
+        root: Array = nodes[-1]
         return root.reshape(self.shape)
 
     def inputs(self, arithmetic: Semiring, situation: Situation, choices: Choices) -> list[Array]:

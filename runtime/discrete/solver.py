@@ -114,9 +114,7 @@ class Solver:
                 from uncertc.runtime.batches.repeats import Habit
 
                 kept = list(self._habits.items())[1 - KEPT_HABITS :]
-                self._habits = dict(
-                    [*kept, (question, Habit(self.model, question, Floats(binding)))]
-                )
+                self._habits = dict(kept) | {question: Habit(self.model, question, Floats(binding))}
         return habit
 
     def _explained(

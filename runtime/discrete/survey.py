@@ -11,9 +11,7 @@ from uncertc.runtime.errors import NoAnswerError
 from uncertc.runtime.parameters import Binding
 
 LEAST_STEPS = 2_000  # fewer are planned before anyone would notice
-CELLS_PER_STEP = (
-    300  # of a pass, which take as long, with their share of search, as planning a step
-)
+CELLS_PER_STEP = 300  # a pass over so many, with its search, takes as long as planning one step
 
 
 def is_marginal(question: Question) -> bool:

@@ -167,9 +167,8 @@ def _finer(part: Part, arithmetic: Semiring) -> Part | None:
     widths, chosen = list(plan.sizes), max(primes, key=merit)
     widths[chosen] //= primes[chosen]
     effort = min(ANNEALING_SHARE * part.time(arithmetic), ANNEALING_CEILING)
-    effort /= (
-        1 + part.slicing.slices.bit_length() // 8
-    ) ** 2  # so that a refusal is not long delayed
+    # Less as the slices multiply, so that a refusal is not long delayed.
+    effort /= (1 + part.slicing.slices.bit_length() // 8) ** 2
     return Part(whole, plan.narrowed(widths, int(effort / ROTATION_COST)))
 
 

@@ -11,6 +11,7 @@ from uncertc.runtime.errors import NoAnswerError
 # An answer that needs a longer polynomial is handed out with named subexpressions.
 EXPANDED_TERMS = 128
 UNNAMED_NODES = 120
+ASK_FOR_LESS = "Ask about fewer variables, free fewer parameters, or use --method exact."
 
 
 def require_few_names(count: int) -> None:
@@ -19,8 +20,8 @@ def require_few_names(count: int) -> None:
 
 
 def too_long(limit: str) -> NoAnswerError:
-    advice = "Ask about fewer variables, free fewer parameters, or use --method exact."
-    return NoAnswerError.of("too-large", f"The symbolic answer needs more than {limit}. {advice}")
+    message = f"The symbolic answer needs more than {limit}."
+    return NoAnswerError.of("too-large", f"{message} {ASK_FOR_LESS}")
 
 
 class Definitions:

@@ -10,6 +10,7 @@ from uncertc.runtime import limits
 from uncertc.runtime.errors import NoAnswerError, impossible_evidence
 from uncertc.runtime.plan.arithmetic import Groups, Product, Weights, boxed_product
 from uncertc.runtime.symbolic.algebra import Algebra, Condition
+from uncertc.runtime.symbolic.definitions import ASK_FOR_LESS
 from uncertc.runtime.symbolic.ratio import Poly, Ratio
 from uncertc.runtime.tables import Array, Table, objects
 
@@ -127,8 +128,8 @@ def digits(value: Any) -> int:
 
 
 def _too_many_digits(what: str) -> NoAnswerError:
-    advice = "Ask about fewer variables, free fewer parameters, or use --method exact."
-    return NoAnswerError.of("too-large", f"{what} digits, the limit for exact numbers. {advice}")
+    message = f"{what} digits, the limit for exact numbers."
+    return NoAnswerError.of("too-large", f"{message} {ASK_FOR_LESS}")
 
 
 def longest(array: Array) -> int:
