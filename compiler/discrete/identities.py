@@ -5,11 +5,20 @@ from fractions import Fraction
 
 from uncertc.compiler.document import Node
 from uncertc.runtime.errors import first_few
-from uncertc.runtime.formulas import Formula, Fractions, brief, evaluate, parameters_in
+from uncertc.runtime.formulas import (
+    Formula,
+    Fractions,
+    Number,
+    brief,
+    evaluate,
+    parameters_in,
+    rational_power,
+)
 from uncertc.runtime.parameters import Binding
 
-_ROOT_ERROR = Fraction(1, 10**40)  # irrational powers are not exact
-_POINTS = 4
+_ROOT_ERROR = Fraction(1, 10**40)  # allowed only where a power had to be rounded
+# Inwards, a probability stays in the domain of its roots. With 0 each parameter goes its own way.
+_DIRECTIONS = 1, -1, 0, 0
 _SHOWN = 8
 
 
@@ -21,7 +30,7 @@ class Identities:
 
     def __init__(self, binding: Binding) -> None:
         self._binding, self._placed = binding, set[str]()
-        self._points: list[dict[str, Fraction]] = [{} for _ in range(_POINTS)]
+        self._points = [_Point() for _ in _DIRECTIONS]
 
     def require_zero(self, miss: Formula, row: Node, title: str) -> None:
         """`miss` is 1 minus the sum of the row."""
@@ -30,36 +39,57 @@ class Identities:
             fault = (
                 f"sums to {brief(1 - declared)}, not 1. With parameters it must sum to 1 exactly"
             )
-        elif not (elsewhere := self._nearby(miss)):
+        elif not (verdicts := self._zero_nearby(miss)):
             fault = f"cannot be shown to sum to 1 for other values of {names}"
-        elif max(map(abs, elsewhere)) > _ROOT_ERROR:
+        elif not all(verdicts):
             fault = f"sums to 1 only for some values of {names}"
         else:
             return
         raise row.error("row-sum", f"{title} {fault}. Write `rest` for one cell.")
 
-    def _nearby(self, formula: Formula) -> list[Fraction]:
-        """Its value at each point where it has one."""
+    def _zero_nearby(self, formula: Formula) -> list[bool]:
+        """Whether it is zero, at each point where it has a value."""
         for name, parameter in self._binding.inputs(formula, self._placed).items():
             self._placed.add(name)
             rng = random.Random(name)
-            for i, point in enumerate(self._points):
-                if not parameter.derived:
-                    point[name] = _nudged(parameter.value, rng, inwards=i < 2)
-                elif (value := _value(parameter.definition, point)) is not None:
-                    point[name] = value
-        return [value for point in self._points if (value := _value(formula, point)) is not None]
+            for point, inwards in zip(self._points, _DIRECTIONS, strict=True):
+                if parameter.derived:
+                    point.define(name, parameter.definition)
+                else:
+                    point.define(name, _nudged(parameter.value, rng, inwards))
+        found = filter(None, (point.value(formula) for point in self._points))
+        return [abs(value) <= _ROOT_ERROR * rounded for value, rounded in found]
 
 
-def _nudged(value: Fraction, rng: random.Random, inwards: bool) -> Fraction:
-    """A probability that moves inwards stays in the domain of its roots."""
-    sign = (1 if value <= 0 else -1) if inwards else rng.choice((-1, 1))
+def _nudged(value: Fraction, rng: random.Random, inwards: int) -> Fraction:
+    sign = (1 if value <= 0 else -1) * (inwards or rng.choice((-1, 1)))
     return value + sign * (abs(value) or 1) * Fraction(rng.randrange(1, 10**6), 10**9 + 7)
 
 
-def _value(number: Formula | Fraction, point: dict[str, Fraction]) -> Fraction | None:
-    try:
-        value: Fraction = evaluate(number, Fractions(point))
-    except (ArithmeticError, KeyError):  # it has none here, or a parameter in it has none
-        return None
-    return value
+class _Point:
+    def __init__(self) -> None:
+        self._values, self._rounded = dict[str, Fraction](), set[str]()
+
+    def define(self, name: str, number: Number) -> None:
+        if found := self.value(number):
+            self._values[name], rounded = found
+            if rounded:
+                self._rounded.add(name)
+
+    def value(self, number: Number) -> tuple[Fraction, bool] | None:
+        """With whether it is rounded. None if it has none here, or a parameter in it has none."""
+        try:
+            value = evaluate(number, field := _Watched(self._values))
+        except (ArithmeticError, KeyError):
+            return None
+        return value, field.rounded or not self._rounded.isdisjoint(parameters_in(number))
+
+
+class _Watched(Fractions):
+    rounded = False
+
+    def power(self, base: Fraction, exponent: Fraction) -> Fraction:
+        if (exact := rational_power(base, exponent)) is not None:
+            return exact
+        self.rounded = True
+        return super().power(base, exponent)
