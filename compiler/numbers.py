@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, cast
 
 from uncertc.compiler.document import Node, quoted
+from uncertc.compiler.effort import Effort
 from uncertc.compiler.grammar import Syntax, masked, parse
 from uncertc.compiler.names import unknown
 from uncertc.runtime import limits
@@ -51,10 +52,13 @@ class Numbers:
         """`binding` lacks any of the `parameters` whose own definition is faulty."""
         self.parameters, self.binding = Declared(parameters), binding
         self.bounds: list[Bound] = []
+        self.effort = Effort(binding.values)
 
     def number(self, node: Node, syntax: Syntax | None = None) -> Number:
         """The number in `node`, or in the part of it that is already parsed as `syntax`."""
-        return lower_number(node, self.parameters, self.binding.values, syntax)
+        found = lower_number(node, self.parameters, self.binding.values, syntax, effort=self.effort)
+        self.effort.spend(found, node)
+        return found
 
     def is_rest(self, node: Node) -> bool:
         """Whether it stands for what the other cells leave."""
@@ -85,6 +89,7 @@ def lower_number(
     usable: Collection[str],
     syntax: Syntax | None = None,
     call: Call | None = None,
+    effort: Effort | None = None,
 ) -> Number:
     """`call` lowers a function by its name and arguments, or `pi`. Without it there are none."""
     text = node.value
@@ -99,7 +104,8 @@ def lower_number(
             return _ratio(text)
         else:
             _require_backticks(node, parameters, syntax.at if syntax else 0)
-        return _Expression(node, parameters, usable, call).lower(syntax or parse(node, "number"))
+        expression = _Expression(node, parameters, usable, call, effort or Effort({}))
+        return expression.lower(syntax or parse(node, "number"))
     except ArithmeticError as error:
         message = f"{quoted(text)} cannot be worked out: {cause_of(error)}."
         raise node.error("bad-number", message) from None
@@ -110,9 +116,10 @@ class _Expression(NamedTuple):
     parameters: Declared
     usable: Collection[str]
     call: Call | None
+    effort: Effort
 
     def lower(self, syntax: Syntax) -> Number:
-        node, parameters, usable, call = self
+        node, parameters, usable, call, effort = self
         if syntax.kind == "function":
             if call is None:
                 message = (
@@ -137,6 +144,7 @@ class _Expression(NamedTuple):
         if any(isinstance(arg, Formula) for arg in args):
             return formula
         if formula.op != "power":
+            effort.spend(formula, node)
             return cast(Fraction, evaluate(formula, Fractions({})))
         return formula if (power := rational_power(*args)) is None else power
 

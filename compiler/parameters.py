@@ -21,7 +21,7 @@ def lower_parameters(root: Node, problems: Problems) -> Numbers:
     for name in names:
         with problems:
             node = section[name].get("value") or section[name]
-            definitions[name] = lower_number(node, names, names), node
+            definitions[name] = lower_number(node, names, names, effort=numbers.effort), node
     needs = {name: parameters_in(definition) for name, (definition, _) in definitions.items()}
     order = [name for name in needs if not needs[name]]  # as declared: callers go by position
     with problems:
@@ -30,6 +30,7 @@ def lower_parameters(root: Node, problems: Problems) -> Numbers:
         if all(need in parameters for need in needs[name]):
             with problems:
                 definition, node = definitions[name]
+                numbers.effort.spend(definition, node)
                 value, span = numbers.binding.value(definition, node.place()), None
                 with problems:
                     span = _range(section[name].get("range"), name, value, names)

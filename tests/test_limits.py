@@ -132,6 +132,12 @@ def test_a_list_is_refused_before_its_end(load, monkeypatch):
     assert found.line == 98  # the list itself counts as three
 
 
+def test_a_key_counts_as_three(load, monkeypatch):
+    monkeypatch.setattr(limits, "DOCUMENT_VALUES", 100)
+    text = "".join(f"k{i}: x\n" for i in range(1000))
+    assert raised("too-large", load, text).diagnostics[0].line == 25
+
+
 def test_the_cells_of_all_tables_count_together(load, monkeypatch):
     monkeypatch.setattr(limits, "TABLE_CELLS", 64)
     tables = [f"  Y{i}: {{given: [{names(4)}], table: {{else: 0.25}}}}\n" for i in range(3)]
@@ -146,6 +152,21 @@ def test_numbers_that_grow_step_by_step():
     row = [f"1/{10**900 + i}" for i in range(99)]
     variable = {"states": list(range(100)), "p": [*row, "rest"]}
     assert "200,000 bits" in str(raised("bad-number", network, A=variable))
+
+
+@pytest.mark.parametrize("text", ["a * b", "x ^ 900 * y ^ 500", "(2/3) ^ 900 * (5/7) ^ 500"])
+def test_arithmetic_on_long_fractions_has_one_budget(monkeypatch, text):
+    monkeypatch.setattr("uncertc.compiler.effort.BIT_OPERATIONS", 10**7)
+    long = {"x": "2/3", "y": "5/7", "a": "x ^ 900", "b": "y ^ 500"}
+    many = [f"C{i}" for i in range(30)]
+    for parameters, variables in [
+        (dict.fromkeys(many, text), {"A": {"p": 1}}),
+        ({}, {name: {"p": text} for name in many}),
+        ({}, {name: {"states": [1, 2, 3], "p": [*text.split(" * "), "rest"]} for name in many}),
+    ]:
+        (found,) = raised("too-large", network, long | parameters, **variables).diagnostics
+        assert "limit of 10,000,000 operations" in found.message
+    assert network(long | derived(0.5, "@ * 0.99", 300), A={"p": text}).kind == "network"
 
 
 def test_a_chain_of_parameters_is_probed_once(monkeypatch):

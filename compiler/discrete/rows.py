@@ -133,6 +133,7 @@ class Rows:
         others = {i: cell for i, cell in cells.items() if i != rest}
         values = dict(zip(others, each(self._cell, others.values()), strict=True))
         counted = [_times(values[i], repeats[i]) for i in values] if repeats else values.values()
+        numbers.effort.spend(Formula("sum", tuple(counted)), row)
         _require_short_sum(counted, row, title)
         miss = remainder(*counted)
         if rest is not None:

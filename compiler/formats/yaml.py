@@ -7,21 +7,14 @@ from typing import Any
 
 import yaml
 
-from uncertc.compiler.document import (
-    BROKEN,
-    Map,
-    Node,
-    Seq,
-    Source,
-    quoted,
-    too_large,
-)
+from uncertc.compiler.document import BROKEN, Map, Node, Seq, Source, quoted, too_large
 from uncertc.compiler.problems import Problems
 from uncertc.runtime import limits
 from uncertc.runtime.errors import Code, ModelError
 
 # Towards the limit on values, these count by the memory and the work that they take.
 _COLLECTION_VALUES = 3  # for a list or a mapping itself
+_KEY_VALUES = 3  # with its places
 _VALUE_CHARACTERS = 16  # of what an alias repeats, such as a long expression
 _STAR_KEY = "YAML reads a leading * as an alias. Write any in its place, or put the key in quotes."
 _ODD_SPACE = r"[\xa0\u2000-\u200a\u202f\u3000]"
@@ -180,6 +173,7 @@ class _Builder:
         entries, value = Map(), None
         self._count(_COLLECTION_VALUES - 1, depth, start)
         while type(key_event := self._next()) is not yaml.MappingEndEvent:
+            self._values += _KEY_VALUES - 1
             key, event = self._entry(key_event, depth), self._next()
             if not _is_empty(event) or not isinstance(key, str):
                 value = self._entry(event, depth)
