@@ -108,6 +108,15 @@ def test_a_query_without_an_answer_spoils_no_other():
     assert "0.999" in result.stdout and "impossible-evidence" in result.stderr
 
 
+def test_different_warnings_with_one_code_are_each_given_once(tmp_path):
+    (path := tmp_path / "m.yaml").write_text(
+        "uncertc: 1\nkind: certainty\nparameters: {x: 0.6, y: 0.6}\nevidence: {a: x, b: y}\n"
+        "rules: [{if: a and b, then: h, cf: 0.5}]"
+    )
+    found = run_json("solve", path, "-q", "gradient(CF(h))", "-q", "gradient(CF(h))")["warnings"]
+    assert [re.search(r"by (\w) at", warning["message"])[1] for warning in found] == ["x", "y"]
+
+
 def test_warnings_go_to_standard_error():
     result = run("solve", FIXTURES / "right" / "rounded-row.yaml", "--json")
     assert "warning[row-rescaled]" in result.stderr

@@ -128,10 +128,11 @@ def test_lost_notes_cost_neither_the_answer_nor_the_status():
     assert done.returncode == 0 and json.loads(done.stdout)["notes"]
 
 
-def test_a_closed_pipe_is_not_taken_for_a_moved_answer():
+@pytest.mark.parametrize("line", ["diff m.yaml m.yaml", "solve --help"])
+def test_a_closed_pipe_is_not_taken_for_a_failure(line):
     reading, writing = os.pipe()
     os.close(reading)
-    done = shell("uncertc diff m.yaml m.yaml", stdout=writing)
+    done = shell(f"uncertc {line}", stdout=writing)
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, b"")
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from uncertc.cli import process
 
+CLOSED_PIPE = 141  # as a shell reports SIGPIPE
+
 
 def main() -> None:
     process.prepare_streams()
@@ -18,6 +20,10 @@ def main() -> None:
     gc.enable()
     try:
         app(prog_name="uncertc")
+    except BrokenPipeError:
+        sys.exit(CLOSED_PIPE)
+    except SystemExit as ending:  # typer and rich end with 1 when they meet a closed pipe
+        sys.exit(CLOSED_PIPE if isinstance(ending.__context__, BrokenPipeError) else ending.code)
     except OSError as error:  # reading has diagnostics of its own, so this is the output
         sys.exit(f"error: the output cannot be written: {error.strerror or error}.")
     finally:

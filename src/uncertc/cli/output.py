@@ -17,7 +17,6 @@ from uncertc.runtime.errors import Diagnostic, NoAnswerError, QueryError, Uncert
 T = TypeVar("T")
 
 FAILED, WRONG_CALL = 1, 2
-CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 SHOWN_WARNINGS = 20
 
 
@@ -64,28 +63,21 @@ def each_query(ask: Callable[[Any], T], queries: Iterable[Any]) -> tuple[list[T]
 
 
 def warn_once(answers: Iterable[Answer], shown: list[Diagnostic]) -> list[Diagnostic]:
-    """Show each new warning, for the first of the answers that share their evidence."""
-    found, known = dict[tuple[str, str], Diagnostic](), set(shown)
-    for answer in answers:
-        for warning in answer.warnings:
-            if warning not in known:
-                found.setdefault((warning.code, str(answer.evidence)), warning)
-    complain(found.values(), "warning")
-    return list(found.values())
+    """Show each warning that is not `shown` yet, however many answers have it."""
+    known, given = set(shown), (warning for answer in answers for warning in answer.warnings)
+    complain(found := [each for each in dict.fromkeys(given) if each not in known], "warning")
+    return found
 
 
 @contextmanager
 def reporting(as_json: bool) -> Iterator[None]:
     """End the command with the diagnostics of any error, and never with a traceback."""
     try:
-        try:
-            yield
-        except MemoryError:
-            _fail(UncertcError.of("too-large", "There is not enough memory for this job."), as_json)
-        except UncertcError as error:
-            _fail(error, as_json)
-    except BrokenPipeError:
-        raise typer.Exit(CLOSED_PIPE) from None
+        yield
+    except MemoryError:
+        _fail(UncertcError.of("too-large", "There is not enough memory for this job."), as_json)
+    except UncertcError as error:
+        _fail(error, as_json)
 
 
 def _fail(error: UncertcError, as_json: bool) -> NoReturn:
