@@ -70,12 +70,12 @@ class Model(Answering):
         **options: Unpack[Options],
     ) -> str:
         """An HTML page with the model, its pictures, and each answer with its derivation."""
-        from uncertc.report.page import page
+        from uncertc.report.page import deriver, page
 
         self._read_once(options)
         options = seeded(options, 0)
-        asked = _listed(queries) or self.queries
-        derived = [(query, self.explain(query, evidence, **options)) for query in asked]
+        derive = deriver(self, evidence, options)
+        derived = [(query, derive(query)) for query in _listed(queries) or self.queries]
         return page(self, derived, evidence, options)
 
     def draw(

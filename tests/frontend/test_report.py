@@ -96,7 +96,11 @@ def test_no_answer_is_cut_off_on_a_desk(show):
 
 def test_later_queries_of_a_long_report_get_only_their_answers(monkeypatch):
     monkeypatch.setattr("uncertc.report.page.WORKED_QUERIES", 2)
-    report = example("measles").report(["CF(measles)"] * 5, method="exact", samples=2000)
+    measles, derived = example("measles"), []
+    explain = measles.explain
+    monkeypatch.setattr(measles, "explain", lambda *a, **k: derived.append(a) or explain(*a, **k))
+    report = measles.report(["CF(measles)"] * 5, method="exact", samples=2000)
+    assert len(derived) == 2
     assert (report.count("<section>"), report.count("<h4>exact")) == (5, 5)
     assert (report.count("<summary>Derivation"), report.count("<h4>sample")) == (2, 2)
 

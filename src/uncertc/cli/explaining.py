@@ -51,15 +51,17 @@ def explain(
     options = seeded(options, 0)
     model, options["data"], cautions = arg.loaded(path, data)
     observed = model.read_evidence(written)
-    explain_one = partial(model.explain, evidence=observed, **options)
     asked = queries or model.queries
-    found, errors = each_query(explain_one, asked)
+    if form == "html":
+        from uncertc.report.page import deriver, page
+
+        found, errors = each_query(deriver(model, observed, options), asked)
+    else:
+        found, errors = each_query(partial(model.explain, evidence=observed, **options), asked)
     doubts = warn_once([each.answer for each in found], cautions)
     if errors and (out or as_json or form != "text" or not found):
         raise UncertcError(*errors)  # a document is whole, or is not written
     if form == "html":
-        from uncertc.report.page import page
-
         document = page(model, list(zip(asked, found, strict=True)), observed, options)
     else:
         document = _document(form, model.title, found, plain=bool(out) or as_json)

@@ -4,10 +4,12 @@ import base64
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib import resources
+from itertools import count
 from typing import TYPE_CHECKING, Any, get_args
 
 from uncertc.answer import Answer
 from uncertc.compiler.pipeline import Query
+from uncertc.derivation import Derivation
 from uncertc.options import Options
 from uncertc.report import structure
 from uncertc.report.methods import OtherMethods
@@ -19,7 +21,6 @@ from uncertc.runtime.derivation.steps import grid, say
 from uncertc.runtime.errors import UncertcError
 
 if TYPE_CHECKING:
-    from uncertc.derivation import Derivation
     from uncertc.model import Model
     from uncertc.report.pictures import Picture
 
@@ -38,9 +39,23 @@ _HEAD = """<!doctype html>
   content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">"""
 
 
+def deriver(
+    model: "Model", evidence: Mapping[Any, Any] | None, options: Options
+) -> Callable[[str | Query | None], Derivation]:
+    """For a page's queries in turn. Those whose working it will not show are only solved."""
+    turns = count()
+
+    def derive(query: str | Query | None) -> Derivation:
+        if next(turns) < WORKED_QUERIES:
+            return model.explain(query, evidence, **options)
+        return Derivation(model.solve(query, evidence, **options), [])
+
+    return derive
+
+
 def page(
     model: "Model",
-    derived: Sequence[tuple[str | Query | None, "Derivation"]],
+    derived: Sequence[tuple[str | Query | None, Derivation]],
     evidence: Mapping[Any, Any] | None,
     options: Options,
 ) -> str:
@@ -78,7 +93,7 @@ def page(
 
 def description(model: "Model", assigned: Mapping[Any, Any] | None = None) -> str:
     """What the model is about, its size and its parameters."""
-    counts = ", ".join(f"{what}: {count:,}" for what, count in model.counts.items() if count)
+    counts = ", ".join(f"{what}: {n:,}" for what, n in model.counts.items() if n)
     blocks: list[Any] = [say(" ".join(model.about.split()))] * bool(model.about)
     blocks.append(say(f"A {model.kind} model ({counts})."))
     if (found := model.structure(plan=False)) is not None:
@@ -105,7 +120,7 @@ def image(picture: "Picture") -> str:
     return f'<figure><img {attributes} src="data:image/svg+xml;base64,{data}"></figure>'
 
 
-def _folded(derivation: "Derivation", is_open: bool) -> str:
+def _folded(derivation: Derivation, is_open: bool) -> str:
     summary = f'<details class="derivation"{" open" * is_open}><summary>Derivation</summary>'
     return f"{summary}\n{html.steps(derivation)}</details>"
 
