@@ -1,5 +1,7 @@
 """`draw --over`: an answer as a curve in one parameter."""
 
+from importlib import import_module
+
 import numpy as np
 import pytest
 from pictured import assert_legible, line, prose, words
@@ -88,3 +90,18 @@ def test_an_answer_with_too_many_values_is_refused_at_once():
     with counting(many) as solved:
         error = raised("too-large", many.draw, f"P({', '.join(coins)})", over="t")
     assert "10,000" in str(error) and len(solved) == 1
+
+
+def test_false_is_left_out_only_where_it_mirrors_true():
+    ranged = {"p": {"value": 0.25, "range": [0, 0.5]}}
+    three = {"states": ["true", "false", "unknown"], "p": ["p", "p / 2", "rest"]}
+    both = network(ranged, A={"p": "p"}, B=three)
+    assert "false" not in prose(both.draw("P(A)", over="p"))
+    assert "false" in prose(both.draw("P(B)", over="p"))
+
+
+def test_a_slow_curve_reports_its_progress(monkeypatch):
+    straight, told = network({"p": {"value": 0.5, "range": [0, 1]}}, A={"p": "p"}), []
+    monkeypatch.setattr(import_module("uncertc.report.pictures.curves"), "QUIET_SECONDS", 0)
+    straight.draw("P(A)", over="p", announce=told.append)
+    assert told[-1] == "Solved at 96 values of p, of about 97, and up to 1,500 if it bends."

@@ -2,10 +2,11 @@
 
 import math
 import re
+import time
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from uncertc.report.pictures.bars import spelt
 from uncertc.report.pictures.charts import broken_line, chart, mark, spot
 from uncertc.report.pictures.pen import Key, Panel, Part, Pen
 from uncertc.report.pictures.scene import UNANSWERED, Scene
-from uncertc.report.pictures.sweep import EVEN, Name, Point, Sweep, evenly
+from uncertc.report.pictures.sweep import EVEN, MOST_POINTS, Name, Point, Sweep, evenly
 from uncertc.runtime import limits
 from uncertc.runtime.answers import Interval, Policy
 from uncertc.runtime.errors import (
@@ -35,14 +36,22 @@ from uncertc.runtime.parameters import Parameter
 from uncertc.runtime.steps import States, Steps
 
 MOST_CURVES = 12
+QUIET_SECONDS = 10
 
 
 def curves(scene: Scene, over: str) -> Part:
     parameter, failures = _parameter(scene, over), list[UncertcError]()
     assert parameter.range is not None
     query = getattr(scene.query, "text", scene.query)
+    refine, solved, told = scene.settings.method != "sample", count(), time.monotonic()
 
     def at(x: Fraction) -> Point:
+        nonlocal told
+        done, announce = next(solved), scene.settings.announce
+        if announce and time.monotonic() - told >= QUIET_SECONDS:
+            usual = f"about {2 * EVEN + 1}, and up to {MOST_POINTS:,} if it bends"
+            announce(f"Solved at {done:,} values of {over}, of {usual if refine else len(start)}.")
+            told = time.monotonic()
         try:
             answer = scene.solve({over: x})
         except UNANSWERED as error:
@@ -59,7 +68,6 @@ def curves(scene: Scene, over: str) -> Part:
             raise failures[0]
         raise QueryError.of("bad-query", f"--over draws numbers, and {query} gives none.")
     here, drawn = even.get(marked) or at(marked), [end for name in shown for end in _ends(name)]
-    refine = scene.settings.method != "sample"
     sweep = Sweep(lambda x: (even.get(x) or at(x)).only(drawn), start, refine)
     if any(any(point.errors.values()) for point in sweep.points.values()):
         scene.note("A band is two standard errors to each side.")
@@ -139,8 +147,7 @@ def _liveliest(scene: Scene, points: Collection[Point]) -> list[Name]:
     for name, y in (item for point in points for item in point.values.items()):
         if name.end == "min":
             heights.setdefault(name, []).append(y)
-    for name in [name for name in heights if re.search("(^|· )true$", name.label)]:
-        heights.pop(name._replace(label=name.label.removesuffix("true") + "false"), None)
+    heights = {name: ys for name, ys in heights.items() if not _is_false_side(name, points)}
     chosen = set[Name]()
     for scale in dict.fromkeys(name.scale for name in heights):
         names = [name for name in heights if name.scale == scale]
@@ -149,6 +156,15 @@ def _liveliest(scene: Scene, points: Collection[Point]) -> list[Name]:
             scene.note(f"This shows the {MOST_CURVES} of {len(names):,} curves that move most.")
         chosen.update(names[:MOST_CURVES])
     return [name for name in heights if name in chosen]
+
+
+def _is_false_side(name: Name, points: Collection[Point]) -> bool:
+    """Whether it only mirrors the curve of `true`, which a utility or a third state does not."""
+    if not re.search("(^|· )false$", name.label):
+        return False
+    true = Name(name.scale, name.label.removesuffix("false") + "true", "max")
+    sums = (p.values[name] + p.values.get(true, math.nan) for p in points if name in p.values)
+    return all(math.isclose(total, 1) for total in sums)
 
 
 def _paint(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from uncertc.answer import Answer
 from uncertc.compiler.kinds import Sequential
 from uncertc.compiler.pipeline import Query
-from uncertc.options import Options
+from uncertc.options import Options, seeded
 from uncertc.report.terminal.solved import SHOWN_EVIDENCE, evidence_text
 from uncertc.runtime.answers import Result
 from uncertc.runtime.errors import Diagnostic, ModelError, NoAnswerError, QueryError, first_few
@@ -123,13 +123,11 @@ class Scene:
 
 def _numeric(model: "Model", options: Options) -> Options:
     """A picture shows numbers and never formulas, and the same call draws the same samples."""
-    options = options.copy()
+    options = seeded(options.copy(), 0)
     options.pop("free", None)
     options.pop("fractions", None)
     if options.get("method") == "symbolic":
         options["method"] = "exact"
-    if options.get("seed") is None:
-        options["seed"] = 0
     if options.get("data") is not None:
         options["data"] = model.read_data(options["data"])
     return options
