@@ -7,9 +7,6 @@ from uncertc.compiler.document import Node
 from uncertc.runtime import limits
 from uncertc.runtime.formulas import ONE, Formula, Number
 
-# for limits.py
-BIT_OPERATIONS = 1_000_000_000_000  # on fractions, in all the numbers of a model
-
 _SHORT = 512  # bits. Work on shorter numbers is in proportion to their text
 
 
@@ -23,11 +20,12 @@ class Effort:
     def spend(self, number: Number, node: Node) -> None:
         if isinstance(number, Formula):
             self._bits(number)
-            if self._spent > BIT_OPERATIONS:
+            if self._spent > limits.BIT_OPERATIONS:
                 self._culprit = self._culprit or node  # so that it is one error
                 message = (
                     "The fractions up to here are so long that they take more than the limit of "
-                    f"{BIT_OPERATIONS:,} operations on bits. Use smaller powers, or rounded values."
+                    f"{limits.BIT_OPERATIONS:,} operations on bits. Use smaller powers, or "
+                    "rounded values."
                 )
                 raise self._culprit.error("too-large", message)
 

@@ -14,6 +14,7 @@ ENTITY_CHARACTERS = 10_000_000  # what XML entities and default attributes may a
 EXPRESSION_TOKENS = 500_000
 NUMBER_CHARACTERS = 4_000
 NUMBER_BITS = 200_000
+BIT_OPERATIONS = 1_000_000_000_000  # in all of a model's arithmetic on long fractions
 ROW_CHARACTERS = 4 << 20  # in one line of a table
 LINES_ABOVE = 100  # of titles and comments, before the search for a header ends
 LINE_CHARACTERS = 1 << 20  # in what `track` reads

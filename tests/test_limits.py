@@ -156,7 +156,7 @@ def test_numbers_that_grow_step_by_step():
 
 @pytest.mark.parametrize("text", ["a * b", "x ^ 900 * y ^ 500", "(2/3) ^ 900 * (5/7) ^ 500"])
 def test_arithmetic_on_long_fractions_has_one_budget(monkeypatch, text):
-    monkeypatch.setattr("uncertc.compiler.effort.BIT_OPERATIONS", 10**7)
+    monkeypatch.setattr("uncertc.runtime.limits.BIT_OPERATIONS", 10**7)
     long = {"x": "2/3", "y": "5/7", "a": "x ^ 900", "b": "y ^ 500"}
     many = [f"C{i}" for i in range(30)]
     for parameters, variables in [
