@@ -31,6 +31,7 @@ class Chain(NamedTuple):
     normals: Sequence[tuple[Term, Array]]
 
     def joined(self, records: Records) -> Joined:
+        assert records.repeats is None  # only sequences of one step are merged
         firsts, later = np.flatnonzero(records.opens), np.flatnonzero(~records.opens)
         examples, kinds = [], []
         for part, steps in zip(self.parts, (firsts, later, later), strict=True):

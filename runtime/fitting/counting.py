@@ -32,10 +32,18 @@ class Counting(Products):
         cost = self._plan.cost
         self._spent += len(rows) * 3 * dense_time(self._plan, self._most)
         building = cost.steps * BUILD_STEP_TIME + cost.multiply_adds * BUILD_OPERATION_TIME
-        if self._spent < IMPORT_TIME + building or given.records.soft or not self._circuit:
-            return super().tally(given, rows, masses)
-        circuit, read = self._circuit, sorted({v for own in self._selectors for v in own})
-        indices = [[(read.index(v), self.sizes[v]) for v in own] for own in self._selectors]
+        pays = self._spent >= IMPORT_TIME + building and not self._mostly_faint
+        if pays and not given.records.soft and self._circuit:
+            found = self._with_circuit(self._circuit, given, rows, masses)
+        else:
+            found = super().tally(given, rows, masses)
+        self._mostly_faint = 2 * found.faint > len(rows)
+        return found
+
+    def _with_circuit(self, circuit: "Circuit", given: Given, rows: Array, masses: Array) -> Tally:
+        read = sorted({v for own in self._selectors for v in own})
+        places = {v: i for i, v in enumerate(read)}
+        indices = [[(places[v], self.sizes[v]) for v in own] for own in self._selectors]
         tables = [
             with_gaps(len(positions))
             if term.kind == "evidence"
@@ -43,7 +51,8 @@ class Counting(Products):
             for term, _, positions, _ in self._feeds
         ]
         inputs = circuit.inputs(indices, tables)
-        size = circuit.lanes * (SHARES_AT_ONCE // circuit.rows // circuit.lanes + 1)
+        most = max(SHARES_AT_ONCE // circuit.rows, self._most)  # each part takes a call a table
+        size = most + -most % circuit.lanes
         return self._summed(
             lambda *part: self._by_circuit(circuit, inputs, read, given, *part), rows, masses, size
         )

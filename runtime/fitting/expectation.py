@@ -1,11 +1,11 @@
-"""The E step. Given the messages from its past and its future, a step is a case like any other.
+"""The E step. Given its past and the chances of its own states, a step is a case like any other.
 
 For sequences that is the Baum-Welch algorithm, on the variables that one step hands to the next.
 """
 
 import math
 from collections.abc import Collection, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -25,14 +25,14 @@ if TYPE_CHECKING:
     from uncertc.runtime.fitting.chain import Chain
 
 PAST, FUTURE = 0, 1
-MOVES_WORTH_FLATTENING = 80_000  # rows times pairs of states, however short the sequences
+MOVES_WORTH_FLATTENING = 80_000  # later steps times pairs of states, however short the sequences
 
 
 class _Sweep(NamedTuple):
-    """Logarithms, by step: its messages, and the chance of its evidence given the earlier."""
+    """Logarithms, by step: the beliefs before and after it, and the chance of its evidence."""
 
     past: Array
-    future: Array
+    filtered: Array
     gains: Array
 
 
@@ -76,13 +76,10 @@ class Expectation:
         advice, memory = "Split it into shorter sequences.", self.settings.memory
         limits.require_memory(32 * records.size * (self.states + 1), memory, advice)
         long, moves = records.sequences[1].max() >= STEPS_WORTH_FLATTENING, self.states**2
-        pays = long or records.size * moves >= MOVES_WORTH_FLATTENING
+        pays = long or np.count_nonzero(~records.opens) * moves >= MOVES_WORTH_FLATTENING
         # One variable's table is a matrix already, so no plan could do with less.
-        if (
-            pays
-            and (self.states <= MOST_STATES or len(self.hidden) == 1)
-            and has_room(moves, memory)
-        ):
+        few = self.states <= MOST_STATES or len(self.hidden) == 1
+        if pays and few and has_room(moves, memory):
             joined = self._chain.joined(records)
             if has_room(joined.examples[1].size * moves, memory):
                 return joined
@@ -92,12 +89,15 @@ class Expectation:
         if isinstance(records, Joined):
             return self._chain.tally(records, estimate)
         given, whole, sweep = Given(records, estimate, {}), Tally(self.unknowns), None
-        if self.hidden:
-            sweep = self._sweep(given)
-            given = given._replace(messages={PAST: sweep.past, FUTURE: sweep.future})
         repeats = np.ones(records.size) if records.repeats is None else records.repeats
-        for plan, rows in zip(self._counting, records.by_stage(self.unknowns), strict=True):
-            whole.include(plan.tally(given, np.flatnonzero(rows), repeats[rows, None]))
+        masses = repeats[:, None]
+        if self.hidden:
+            sweep = self._forwards(given)
+            given = given._replace(messages={PAST: sweep.past})
+            masses = self._smoothed(given, sweep.filtered)
+            masses *= repeats[:, None]
+        for plan, rows in zip(self._stages, records.by_stage(self.unknowns), strict=True):
+            whole.include(plan.tally(given, np.flatnonzero(rows), masses[rows]))
         whole.loglik = float(sweep.gains @ repeats) if sweep else whole.loglik
         return whole
 
@@ -107,24 +107,25 @@ class Expectation:
         if isinstance(joined := self.prepared(records), Joined):
             return self._chain.impossible(joined, estimate)
         if self.hidden:
-            return np.asarray(self._sweep(given).gains == -np.inf)
-        for plan, rows in zip(self._counting, records.by_stage(self.unknowns), strict=True):
+            return np.asarray(self._forwards(given).gains == -np.inf)
+        for plan, rows in zip(self._stages, records.by_stage(self.unknowns), strict=True):
             marked[rows] = plan.logs(given, np.flatnonzero(rows))[:, 0] == -np.inf
         return marked
 
     def _products(
-        self, stage: int, terms: Sequence[Term], keep: Sequence[int] = (), counting: bool = False
+        self, stage: int, terms: Sequence[Term], keep: Sequence[int], counting: bool = True
     ) -> Products:
         sizes = self.unknowns.stages[stage].sizes
         return Products(self.unknowns, self.settings, terms, sizes, self.certain, keep, counting)
 
     @cached_property
-    def _counting(self) -> list[Products]:
-        messages = [self._future, self._past] if self.hidden else []
-        counting = partial(Counting, self.unknowns, self.settings, counting=True)
+    def _stages(self) -> list[Products]:
+        """A plan is dear to find, so the one that filters a step also counts it."""
+        if self.hidden:
+            return [self._opening, self._products(1, [*self._terms[1], self._past], self.hidden)]
         return [
-            counting([*self._terms[i], *messages[: i + 1]], stage.sizes, self.certain)
-            for i, stage in enumerate(self.unknowns.stages)
+            Counting(self.unknowns, self.settings, terms, stage.sizes, self.certain, counting=True)
+            for terms, stage in zip(self._terms, self.unknowns.stages, strict=True)
         ]
 
     @cached_property
@@ -146,36 +147,47 @@ class Expectation:
             own = [terms[i] for i in group]
             moves = any(v in self.before for term in own for v in term.scope)
             (moving if moves else sensing).extend(own)
-        transitions = self._products(1, moving, [*self.before, *self.hidden], counting=True)
-        sensors = self._products(1, sensing, self.hidden, counting=True)
+        transitions = self._products(1, moving, [*self.before, *self.hidden])
+        sensors = self._products(1, sensing, self.hidden)
         return Chain([self._opening, transitions, sensors], normals)
 
     @cached_property
     def _opening(self) -> Products:
-        return self._products(0, self._terms[0], self.hidden, counting=True)
+        return self._products(0, self._terms[0], self.hidden)
 
     @cached_property
-    def _passes(self) -> tuple[Products, Products]:
-        forward = self._products(1, [*self._terms[1], self._past], self.hidden)
-        return forward, self._products(1, [*self._terms[1], self._future], self.before)
+    def _backward(self) -> Products:
+        return self._products(1, [*self._terms[1], self._future], self.before, counting=False)
 
-    def _sweep(self, given: Given) -> _Sweep:
+    def _forwards(self, given: Given) -> _Sweep:
         """All sequences advance together. This never forms a matrix over pairs of states."""
-        size, (firsts, lengths) = given.records.size, given.records.sequences
-        forward, backward = self._passes
-        filtered, past, future = np.zeros((3, size, self.states))
-        given, gains = given._replace(messages={PAST: past, FUTURE: future}), np.zeros(size)
-        order = np.argsort(-lengths, kind="stable")
-        going, firsts = np.searchsorted(-lengths[order], -np.arange(lengths.max())), firsts[order]
-        for t, count in enumerate(going.tolist()):
-            rows = firsts[:count] + t
+        size = given.records.size
+        past, filtered = np.zeros((2, size, self.states))
+        given, gains = given._replace(messages={PAST: past}), np.zeros(size)
+        for t, rows in enumerate(_abreast(given.records)):
             past[rows] = filtered[rows - 1]
-            logs = (forward if t else self._opening).logs(given, rows)
-            filtered[rows], gains[rows] = _normalised(logs)
-        for t in range(len(going) - 1, 0, -1):
-            rows = firsts[: going[t]] + t
-            future[rows - 1] = _normalised(backward.logs(given, rows))[0]
-        return _Sweep(past, future, gains)
+            filtered[rows], gains[rows] = _normalised(self._stages[t > 0].logs(given, rows))
+        return _Sweep(past, filtered, gains)
+
+    def _smoothed(self, given: Given, filtered: Array) -> Array:
+        """The chance of each state by step, in the place of `filtered`."""
+        future = np.zeros_like(filtered)
+        given = given._replace(messages={FUTURE: future})
+        for rows in _abreast(given.records)[:0:-1]:
+            future[rows - 1] = _normalised(self._backward.logs(given, rows))[0]
+        filtered += future
+        filtered -= filtered.max(axis=1, keepdims=True)
+        np.exp(filtered, out=filtered)
+        filtered /= filtered.sum(axis=1, keepdims=True)
+        return filtered
+
+
+def _abreast(records: Records) -> list[Array]:
+    """The rows of all first steps, of all second steps, and so on."""
+    firsts, lengths = records.sequences
+    order = np.argsort(-lengths, kind="stable")
+    going, firsts = np.searchsorted(-lengths[order], -np.arange(lengths.max())), firsts[order]
+    return [firsts[:count] + t for t, count in enumerate(going.tolist())]
 
 
 def _normalised(logs: Array) -> tuple[Array, Array]:

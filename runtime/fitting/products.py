@@ -68,6 +68,8 @@ class _Feed(NamedTuple):
 class Products:
     """`certain` variables have a state in every row, and all others but `keep` are summed out."""
 
+    _mostly_faint = False  # then a tally does not try doubles first
+
     def __init__(
         self,
         unknowns: Unknowns,
@@ -138,7 +140,7 @@ class Products:
     def _of_part(self, given: Given, rows: Array, masses: Array) -> Tally:
         found = Tally(self.unknowns)
         for part in _parts(len(rows), self._most):
-            logs = self._run(given, rows[part], (found, masses[part]))
+            logs = self._run(given, rows[part], (found, masses[part]), self._mostly_faint)
             found.loglik += float(logs[:, 0] @ masses[part, 0]) if self.width == 1 else 0
         return found
 
@@ -168,6 +170,9 @@ class Products:
         root = lanes.unpacked(nodes[-1].ravel())
         sound = faint | (root.min(axis=0) > Floats.TRUSTED_TOTAL)
         if into is not None:
+            if faint:
+                low = root[:, : len(rows)].min(axis=0) <= math.log(Floats.TRUSTED_TOTAL)
+                into[0].faint += int(low.sum())
             masses = np.zeros(root.shape)
             masses[:, : len(rows)] = into[1].T * sound[: len(rows)]
             seed = np.where(masses > 0, np.log(masses) - root, -np.inf) if faint else masses / root

@@ -53,6 +53,7 @@ class Tally:
         self.counts = np.zeros(len(unknowns.declared.logs))
         self.normals = Moments(len(unknowns.declared.means))
         self.loglik = 0.0
+        self.faint = 0  # how many rows were too unlikely for doubles
 
     def count(self, term: Term, which: Array, weights: Array, readings: Array | None) -> None:
         """`which` has positions in the term's span, and is broadcast with the others."""
@@ -68,6 +69,7 @@ class Tally:
         normals = other.normals
         self.normals.merge(slice(None), normals.weights, normals.means, normals.squares)
         self.loglik += other.loglik
+        self.faint += other.faint
 
     def loglik_at(self, estimate: Estimate) -> float:
         """For a tally of plain counts."""

@@ -196,6 +196,21 @@ def test_a_posterior_that_only_logarithms_can_hold(runner):
     assert fit.loglik == pytest.approx(2 * (math.log(0.25 + 2.25) - 400 * math.log(10)))
 
 
+def test_rows_that_underflow_are_not_tried_in_doubles_again(runner, monkeypatch):
+    tried, run = [], counting.Counting._run
+
+    def watched(self, given, rows, into, faint=False):
+        tried.extend([faint] * (into is not None))
+        return run(self, given, rows, into, faint)
+
+    monkeypatch.setattr(counting.Counting, "_run", watched)
+    parameters = {"a": "1e-200", "b": "3e-200"}
+    start = network(parameters, H={"p": 0.5}, X=child("H", "a", "b"), Y=child("H", "a", "a"))
+    fit = start.fit({"X": [True], "Y": [True]}, prior=0, iterations=3)
+    assert fit.model.table("H")[0] == pytest.approx(1 / (1 + 3**3))
+    assert tried == [False] + [True] * 4
+
+
 def test_threads_change_nothing():
     rng = np.random.default_rng(0)
     data = {"X": rng.normal(rng.integers(0, 2, 20_000) * 4)}

@@ -183,6 +183,13 @@ def test_placeholders_may_be_a_billion_deviations_from_the_readings(way):
     assert never_falls(fit.objectives)
 
 
+def test_equal_sequences_of_one_step_all_count(way):
+    start = hmm([0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]], {"table": [0.9, 0.3]})
+    fit = start.fit({"id": list(range(10)), "X": [True] * 9 + [False]}, prior=0, iterations=1)
+    assert fit.objectives[0] == pytest.approx(9 * math.log(0.6) + math.log(0.4))
+    assert numbers_of(fit)[0][0] == pytest.approx((9 * 3 / 4 + 1 / 8) / 10)
+
+
 def test_too_many_hidden_states_are_refused_before_anything_is_laid_out():
     """An array over their joint states would take 9 PB."""
     variables = {"Y": {"is": " or ".join(names := [f"X{i}" for i in range(50)])}}
