@@ -120,8 +120,9 @@ class Chain:
         last = found.beliefs[-1, : self._size]
         belief = from_logs(last) if found.in_logs else Scaled(last)
         values, exponent = doubles.plain(belief), belief.exponent + found.exponent
-        for factor, power in (from_logs(np.array([part])) for part in (found.log, found.shift)):
-            values, exponent = values * factor, exponent + power
+        for part in (found.log, found.shift):
+            power, rest = divmod(part, math.log(2))  # the rest is exact, however large the part
+            values, exponent = values * math.exp(rest), exponent + int(power)
         return Belief(self.hidden, Scaled(values.reshape(self._shape), exponent), {})
 
     def marginals(

@@ -164,9 +164,8 @@ class Passes:
             else:
                 kernels.backward(transitions.turned_plain, table.plain[0], *given, self._unrolled)
         if pairs is not None:
-            pairs[:] = (sums if filtered.in_logs else sums * transitions.turned_plain)[
-                ..., :size
-            ].mT
+            counts = sums if filtered.in_logs else sums * transitions.turned_plain
+            pairs[:] = counts[..., :size].mT
         return beliefs
 
     def best(self) -> tuple[Array, float, float]:

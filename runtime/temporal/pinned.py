@@ -37,8 +37,9 @@ def chances(inference: Inference, question: Question, log: Log, scope: Scope) ->
     process, targets, notes = log.process, question.targets, inference.notes
     sizes = [process.later.sizes[v % process.n] for v in targets]
     smoothed, events = None, events_of(question, process)
-    if not notes and max(sizes, default=0) > SMOOTHING_PASSES:
-        smoothed = targets[axis := sizes.index(max(sizes))]
+    most = max(sizes, default=0)
+    if not notes and most > SMOOTHING_PASSES and _has_room(log, scope, most):
+        smoothed = targets[axis := sizes.index(most)]
         events = _joint(targets[:axis] + targets[axis + 1 :], process)
     ways = _ways(condition_of(question), events, process)
     # This names the step if the evidence is impossible, and refuses if the passes take too long.
@@ -61,11 +62,17 @@ def chances(inference: Inference, question: Question, log: Log, scope: Scope) ->
     def total(parts: Iterable[Scaled], width: int = 1) -> Array:
         return sum((np.ldexp(x, max(power - unit, -2000)) for x, power in parts), np.zeros(width))
 
-    width = 1 if smoothed is None else max(sizes)
+    width = 1 if smoothed is None else most
     joint = np.array([total(weights(own, smoothed), width) for own in ways[1:]]) / total(whole)
     if smoothed is not None:
         joint = joint.reshape(math.prod(sizes[:axis]), -1, width).swapaxes(1, 2)
     return list(map(float, np.minimum(joint, 1).flat))
+
+
+def _has_room(log: Log, scope: Scope, size: int) -> bool:
+    """Smoothing keeps a belief and a row for each step, and a forward pass keeps none."""
+    states = math.prod(log.process.later.sizes[v] for v in scope.reach.carried)
+    return not limits.exceeded(scope.count * (8 * max(states, size) + 400), log.memory)
 
 
 def _pass(inference: Inference, pinned: Log, states: Way, scope: Scope) -> Scaled | None:

@@ -62,6 +62,20 @@ def test_one_target_of_many_states_takes_one_smoothing(monkeypatch):
     assert len(passes) <= 3
 
 
+def test_a_target_is_pinned_if_there_is_no_room_to_smooth():
+    value = ring(4).solve("P(X@2)", {"Y": [False, None] + [None] * 6000}, memory=10**5).value
+    assert list(value.values()) == pytest.approx([0.75, 0.25, 0, 0])
+
+
+def test_a_log_likelihood_too_large_to_have_any_decimals():
+    hidden = {"first": {"p": 0.5}, "given": ["previous.H"], "table": [0.9, 0.1]}
+    sensor = {"given": ["H"], "normal": {"mean": 0, "sd": 1}}
+    process = model("temporal", variables={"H": hidden, "X": sensor})
+    for x in np.linspace(9e6, 9.9e6, 12):
+        value = process.solve("loglik()", {"X": np.full(400_000, x)}).value
+        assert value == pytest.approx(-200_000 * x * x)
+
+
 @pytest.mark.parametrize("query", ["P(Y@2, X@4, Y@5 | X@6 != s2)", "P(X@3, X@4 | X@3 != s0)"])
 def test_a_smoothed_target_keeps_its_place(query):
     found, exact = (ring(5).solve(query, fractions=each).numeric() for each in (False, True))
