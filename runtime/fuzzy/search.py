@@ -10,7 +10,6 @@ from uncertc.runtime.scalars import DIGITS, difference
 
 Function: TypeAlias = Callable[[Decimal], Decimal]
 
-
 _ROOT_WIDTH = Decimal(10) ** (6 - DIGITS)
 _TURN_WIDTH = Decimal(10) ** (6 - DIGITS // 2)  # a smooth peak is flat to twice as many digits
 _GOLDEN = Decimal("0.382")

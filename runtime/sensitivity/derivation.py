@@ -59,7 +59,7 @@ def range_steps(
     found = map(extreme, extremes)
     if line := bounds.line:
         yield _pieces(subject, line)
-        rows = {(each.at[line.name].near, float(each)): each for each, _ in line.candidates(side=1)}
+        rows = {(each.at[line.name].near, float(each)): each for each in line.compared[1]}
         yield step(
             "Compare the ends and the turning points",
             prose("A piece is least and greatest at an end, or where {}.", _flat(line.name)),

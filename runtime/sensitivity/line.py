@@ -95,6 +95,7 @@ class Line:
         self._ratios, self._roots = Ratios([name], point, atlas.effort), Roots()
         self._rational: dict[Term, Ratio | None] = {}
         self._zeros: dict[Term, list[Spot]] = {}
+        self.compared: dict[int, list[Value]] = {}  # by `highest`, for each side
 
     @cached_property
     def stretches(self) -> list[Stretch]:
@@ -201,22 +202,23 @@ class Line:
             return Value(None, at, None, 1 if b > a else -1)
         return Value(Span(b - abs(b - a), b + abs(b - a)), at)
 
-    def candidates(self, side: int) -> Iterator[tuple[Value, Stretch]]:
+    def _candidates(self, side: int) -> Iterator[Value]:
         """All the places at which its height could be greatest. Those that it reaches go first."""
         for point in self.everything[::2]:
             if point.piece.ends:
-                yield self.limit(point.piece.heights[side], point, point.low), point
+                yield self.limit(point.piece.heights[side], point, point.low)
         for stretch in self.stretches:
             low, high, piece = stretch
             if piece.ends:
                 height = piece.heights[side]
                 for x in self.zeros(self._slope(height), low, high):
-                    yield self.limit(height, stretch, x), stretch
-                yield from ((self.limit(height, stretch, end), stretch) for end in (low, high))
+                    yield self.limit(height, stretch, x)
+                yield from (self.limit(height, stretch, end) for end in (low, high))
 
     def highest(self, side: int) -> Value | None:
         best = None
-        for value, _ in self.candidates(side):
+        self.compared[side] = list(self._candidates(side))
+        for value in self.compared[side]:
             if best is None or (value.rank > best.rank and not value.meets(best)):
                 best = value
         return best

@@ -13,6 +13,7 @@ from support import child, example, model, network, raised
 
 import uncertc
 from uncertc.runtime import limits
+from uncertc.runtime.sensitivity.effort import Effort
 from uncertc.runtime.sensitivity.spans import Span
 from uncertc.runtime.sensitivity.subject import Subject
 
@@ -203,6 +204,15 @@ def test_every_piece_counts_towards_one_limit(monkeypatch, query):
     monkeypatch.setattr(Subject, "ask", lambda *args: asked.append(1) or ask(*args))
     raised("uncertified", loaded.solve, query)
     assert len(asked) < 20
+
+
+def test_explaining_a_range_takes_none_of_its_limit(monkeypatch):
+    hill, spent = curve("x * (1 - x * x)", x=ranged(0.1)), []
+    monkeypatch.setattr(Effort, "spend", lambda _, operations: spent.append(operations))
+    hill.solve("range(P(A = true))")
+    to_solve = sum(spent)
+    hill.explain("range(P(A = true))")
+    assert sum(spent) == 2 * to_solve > 0
 
 
 def test_products_of_spans_are_those_of_their_ends():
