@@ -6,7 +6,7 @@ import sympy
 
 from uncertc.runtime.answers import Result, Settings
 from uncertc.runtime.errors import NoAnswerError
-from uncertc.runtime.formulas import ONE, Formula, Number, parameters_in
+from uncertc.runtime.formulas import ONE, Formula, Number, cause_of, parameters_in
 from uncertc.runtime.fuzzy.degrees import Degrees
 from uncertc.runtime.fuzzy.inference import Inference
 from uncertc.runtime.fuzzy.joining import Set
@@ -22,6 +22,14 @@ _WRITTEN = {"centroid", *WEIGHTED}  # the defuzzifiers that are formulas themsel
 
 
 def solve(exact: Inference, question: Question, settings: Settings) -> Result:
+    try:
+        return _closed_form(exact, question, settings)
+    except OverflowError as error:  # a power, such as that of a very steep or very flat bell
+        message = f"A number cannot be written exactly: {cause_of(error)}. Or use --method exact."
+        raise NoAnswerError.of("too-large", message) from None
+
+
+def _closed_form(exact: Inference, question: Question, settings: Settings) -> Result:
     def inference(tracing: Tracing) -> Inference:
         degrees, terms = Degrees(exact.system, tracing), dict[Clause, Set]()
         return Inference(degrees, exact.firing.evidence, lambda _: Sets(degrees, None, terms))

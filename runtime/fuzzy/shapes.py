@@ -107,9 +107,6 @@ class Smooth(NamedTuple):
             return 1 / (1 + scalars.power(scalars.magnitude(u), self.order))
         except Overflow:  # so steep a bell is a rectangle
             return scalars.constant(ZERO)
-        except OverflowError as error:
-            message = f"A bell cannot be written exactly: {cause_of(error)}. Or use --method exact."
-            raise NoAnswerError.of("too-large", message) from None
 
     def position(self, degree: Scalar, side: int, scalars: Scalars) -> Scalar:
         """Where it has this degree, left of the centre if `side` is -1 and right of it if 1."""
