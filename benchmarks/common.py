@@ -71,7 +71,7 @@ def timed(function, *args, **keywords):
     return time.perf_counter() - start, result
 
 
-def command(*argv):
+def command(*argv, stdin=None):
     """Seconds, peak resident bytes and output of a process that has to succeed."""
     # A child's peak starts at its parent's size, so a small Python process stands between.
     launcher = (
@@ -80,7 +80,7 @@ def command(*argv):
         "print(f'\\n{time.perf_counter() - start} {usage.ru_maxrss}'); sys.exit(bool(status))"
     )
     printed = subprocess.check_output(
-        [sys.executable, "-S", "-c", launcher, *map(os.fspath, argv)], text=True
+        [sys.executable, "-S", "-c", launcher, *map(os.fspath, argv)], text=True, stdin=stdin
     )
     output, _, figures = printed.rstrip().rpartition("\n")
     seconds, peak = figures.split()

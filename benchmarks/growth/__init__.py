@@ -12,6 +12,7 @@ AREAS = (
     "sequences",
     "rules",
     "fuzzy",
+    "queries",
     "commands",
     "converting",
 )

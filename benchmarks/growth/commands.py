@@ -1,49 +1,67 @@
-"""The front door: many queries, much evidence and many parameters, on models that are cheap."""
+"""The commands that write more than an answer, and those that read many rows."""
 
+import yaml
+
+from benchmarks.growth import sequences
 from benchmarks.growth.job import Job
+from benchmarks.growth.networks import chain, network
 
 
-def coins(n):
-    variables = {f"X{i}": {"p": f"p{i}"} for i in range(n)}
-    parameters = {f"p{i}": 0.25 for i in range(n)}
-    return {"kind": "network", "parameters": parameters, "variables": variables}
+def ends(n, first=0.3):
+    return network(chain(n, first), f"P(X0 | X{n - 1})")
+
+
+def edited(n):
+    """With a new number in every tenth table."""
+    model = ends(n, 0.4)
+    for i in range(10, n, 10):
+        model["variables"][f"X{i}"]["table"] = [0.8, 0.2]
+    return {"new.yaml": yaml.safe_dump({"uncertc": 1, **model}, sort_keys=False)}
 
 
 def cases(n):
-    """One question under each of two pieces of evidence, again and again."""
-    asked = [
-        {"ask": "P(X0 = true)", "evidence": {"X1": i % 2 == 0}, "expect": 0.25} for i in range(n)
-    ]
-    return coins(2) | {"queries": asked}
-
-
-def observed(n):
-    return coins(n) | {"evidence": {f"X{i}": True for i in range(1, n)}, "queries": ["P(X0)"]}
+    rows = "".join(f"{i},{i % 3 == 0},{i % 5 == 0}\n" for i in range(n))
+    return {"cases.csv": f"case,X3,X7\n{rows}"}
 
 
 JOBS = [
-    Job("Queries in a file, solved", 1000, cases),
-    Job("Queries in a file, tested", 1000, cases, "test model.yaml", "model.test()"),
     Job(
-        "Queries in a file, as fractions",
+        "`explain`: a chain of N",
+        1_000,
+        ends,
+        "explain model.yaml",
+        "model.explain(model.queries[0]).text()",
+    ),
+    Job("HTML report: a chain of N", 300, ends, "explain model.yaml -o out.html", "model.report()"),
+    Job(
+        "`draw`: a chain of N",
         300,
-        cases,
-        "solve model.yaml --fractions",
-        "model.solve_all(fractions=True)",
+        ends,
+        "draw model.yaml -o out.svg",
+        "model.draw().save('out.svg')",
     ),
     Job(
-        "Queries in a file, sampled",
-        200,
-        cases,
-        "solve model.yaml --samples 100",
-        "model.solve_all(samples=100)",
+        "`diff`: a chain of N, with N/10 changes",
+        500,
+        ends,
+        "diff model.yaml new.yaml --tolerance 1",
+        "model.diff(uncertc.load('new.yaml'))",
+        edited,
     ),
-    Job("Pieces of evidence", 1000, observed),
     Job(
-        "Parameters, checked with one set",
-        1000,
-        coins,
-        "check model.yaml --set p0=0.5",
-        "model.check(set={'p0': 0.5}); [model.parents(name) for name in model.variables]",
+        "`score`: N rows",
+        300_000,
+        lambda n: network(chain(10), "P(X0)"),
+        "score model.yaml cases.csv -o out.csv",
+        "model.score('cases.csv', output='out.csv')",
+        cases,
+    ),
+    Job(
+        "`track`: N lines",
+        1_000,
+        lambda n: sequences.chain(),
+        "track model.yaml --json < log.csv",
+        "t = model.track(); any(t.step({'Y': i % 3 == 0}) is None for i in range({n}))",
+        sequences.log,
     ),
 ]

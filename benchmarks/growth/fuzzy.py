@@ -100,46 +100,46 @@ def asking(model, *queries):
 
 
 JOBS = [
-    Job("fuzzy rules, ten to an input", 500, many_rules),
+    Job("fuzzy: N rules, ten to an input", 500, many_rules),
     Job(
-        "fuzzy rules under probor, by the bisector",
+        "fuzzy: N rules under probor, by the bisector",
         200,
         lambda n: many_rules(n, aggregation="probor", defuzzify="bisector"),
     ),
-    Job("Gaussian output terms", 200, lambda n: many_terms(n, "gaussian")),
+    Job("fuzzy: N Gaussian output terms", 200, lambda n: many_terms(n, "gaussian")),
     Job(
-        "output terms, by the mean of maxima, in one symbol",
+        "fuzzy: N output terms, symbolic",
         20,
         lambda n: many_terms(n, "triangle", defuzzify="maximum"),
         "solve model.yaml --json --free v",
         "model.solve_all(free='v')",
     ),
     Job(
-        "chained fuzzy outputs, in fractions",
+        "fuzzy: N chained outputs, in fractions",
         100,
         chained_outputs,
         "solve model.yaml --json --fractions",
         "model.solve_all(fractions=True)",
     ),
     Job(
-        "points in each fuzzy term, sampled",
+        "fuzzy: N points in each term, sampled",
         400,
         long_point_lists,
         "solve model.yaml --json --method sample",
         "model.solve_all(method='sample')",
     ),
     Job(
-        "signs with two parameters: gradient and threshold",
+        "`gradient` and `threshold`: 2 N parameters",
         100,
         asking(many_signs, "gradient(P(H = true))", "threshold(a0, P(H = true) = 0.6)"),
     ),
-    Job("steps behind a gradient", 10_000, asking(long_log, "gradient(loglik())")),
+    Job("`gradient`: N steps", 10_000, asking(long_log, "gradient(loglik())")),
     Job(
-        "steps behind a range in one parameter",
+        "`range`: N steps",
         10,
         asking(long_log, "range(loglik())"),
         "solve model.yaml --json --set u=0.8",
         "model.solve_all(set={'u': 0.8})",
     ),
-    Job("options, and switches between them", 10, asking(many_options, "switches(t)")),
+    Job("`switches`: N options", 10, asking(many_options, "switches(t)")),
 ]

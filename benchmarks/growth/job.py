@@ -1,5 +1,6 @@
 """A job that can be made at any size, and how it is measured."""
 
+import os
 import shlex
 import sys
 import tempfile
@@ -46,6 +47,8 @@ def measure(job, size):
         for name, content in {"model.yaml": text, **job.files(size)}.items():
             Path(name).write_text(content, "utf-8")
         arguments, statement = (s.replace("{n}", str(size)) for s in (job.command, job.python))
-        seconds, peak, _ = command(UNCERTC, *shlex.split(arguments))
+        arguments, _, fed = arguments.partition(" < ")
+        with open(fed or os.devnull) as stdin:
+            seconds, peak, _ = command(UNCERTC, *shlex.split(arguments), stdin=stdin)
         _, python_peak, printed = command(sys.executable, "-c", _PYTHON.format(statement))
     return Measured(seconds, peak, float(printed.split()[-1]), python_peak)

@@ -59,43 +59,43 @@ def cases(n):
 
 
 JOBS = [
-    Job("Chain of N variables, `P(*)`", 1_000, lambda n: network(chain(n), "P(*)")),
+    Job("network: a chain of N, `P(*)`", 1_000, lambda n: network(chain(n), "P(*)")),
     Job(
-        "N observed children of one parent",
+        "network: N observed children of one parent",
         1_000,
         lambda n: network(children(n), "P(Class)", evidence=alternating(n)),
     ),
-    Job("Noisy-OR with N causes, `P(*)`", 200, noisy_or),
-    Job("Two variables of N states", 100, many_states),
+    Job("network: a noisy-OR with N causes, `P(*)`", 200, noisy_or),
+    Job("network: two variables of N states", 100, many_states),
     Job(
-        "N queries on a chain of N",
+        "network: N queries on a chain of N",
         300,
         lambda n: network(chain(n), *(f"P(X{i})" for i in range(n))),
     ),
-    Job("Joint table of N cells", 2_000, joint_table),
+    Job("joint: a table of N cells", 2_000, joint_table),
     Job(
-        "Chain of N, `MAP(*)` in fractions",
+        "network: a chain of N, `MAP(*)` in fractions",
         200,
         lambda n: network(chain(n), "MAP(*)"),
         "solve model.yaml --json --fractions",
         "model.solve_all(fractions=True)",
     ),
     Job(
-        "Chain of N, symbolic",
+        "network: a chain of N, symbolic",
         200,
         lambda n: network(chain(n, "a"), f"P(X{n - 1})", parameters={"a": 0.3}),
         "solve model.yaml --json --method symbolic",
         "model.solve_all(method='symbolic')",
     ),
     Job(
-        "Noisy-OR with N causes, Gibbs",
+        "network: a noisy-OR with N causes, Gibbs",
         50,
         noisy_or,
         "solve model.yaml --json --sampler gibbs --samples 9000",
         "model.solve_all(sampler='gibbs', samples=9000)",
     ),
     Job(
-        "Scoring 500 rows of N children",
+        "`score`: 500 rows of N children",
         200,
         lambda n: network(children(n), "P(Class)"),
         "score model.yaml cases.csv -o scores.csv",

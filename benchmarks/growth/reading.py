@@ -57,12 +57,12 @@ def joint(n):
 
 
 JOBS = [
-    Job("check a chain of N variables", 2_000, chain, **_CHECK),
-    Job("check N children of one parent", 1_000, star, **_CHECK),
-    Job("check a sparse table of N by N states", 200, ring, **_CHECK),
-    Job("check a noisy-OR with N causes", 200, causes, **_CHECK),
-    Job("check N derived parameters, each in a row", 500, parameters, **_CHECK),
-    Job("check a sum of N terms", 10_000, long_sum, **_CHECK),
-    Job("check a joint table of N fractions", 20_000, joint, **_CHECK),
-    Job("test N queries with `expect`", 1_000, queries, "test model.yaml", "model.test()"),
+    Job("`check`: a chain of N variables", 2_000, chain, **_CHECK),
+    Job("`check`: N children of one parent", 1_000, star, **_CHECK),
+    Job("`check`: a sparse table of N by N states", 200, ring, **_CHECK),
+    Job("`check`: a noisy-OR with N causes", 200, causes, **_CHECK),
+    Job("`check`: N derived parameters, each in a row", 500, parameters, **_CHECK),
+    Job("`check`: a sum of N terms", 10_000, long_sum, **_CHECK),
+    Job("`check`: a joint table of N fractions", 20_000, joint, **_CHECK),
+    Job("`test`: N queries with `expect`", 1_000, queries, "test model.yaml", "model.test()"),
 ]

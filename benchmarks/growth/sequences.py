@@ -49,11 +49,9 @@ def log(steps, length=None):
     return {"log.csv": "\n".join(["id,Y", *rows, ""])}
 
 
-_TRACK = "t = model.track(); [t.step({'Y': i % 3 == 0}) for i in range({n})]"
-
 JOBS = [
     Job(
-        "Steps of a log, `smooth`",
+        "temporal: N steps in a log, `smooth`",
         30_000,
         lambda n: chain(queries=["smooth(X)"]),
         "solve model.yaml --data log.csv --json",
@@ -61,36 +59,36 @@ JOBS = [
         log,
     ),
     Job(
-        "Steps in the model, `MAP`",
+        "temporal: N steps in the model, `MAP`",
         30_000,
         lambda n: chain(evidence={"Y": seen(n)}, queries=["MAP(*)"]),
     ),
     Job(
-        "States of a chain of 100 steps, four queries",
+        "temporal: N states, four queries",
         100,
         lambda n: chain(
             n, evidence={"Y": seen(100)}, queries=["loglik()", "MAP(*)", "P(X@50)", "stationary(X)"]
         ),
     ),
-    Job("Sensors in each of 100 steps", 50, sensors),
+    Job("temporal: N sensors", 50, sensors),
     Job(
-        "Steps, `--fractions`",
+        "temporal: N steps, in fractions",
         30,
         lambda n: chain(evidence={"Y": seen(n)}, queries=["smooth(X)"]),
         "solve model.yaml --json --fractions",
         "model.solve_all(fractions=True)",
     ),
     Job(
-        "Steps, sampled",
+        "temporal: N steps, sampled",
         20,
         lambda n: chain(evidence={"Y": seen(n)}, queries=["filter(X)"]),
         "solve model.yaml --json --method sample --seed 0",
         "model.solve_all(method='sample', seed=0)",
     ),
-    Job("Steps of a Kalman smoother with 4 states", 10_000, lambda n: kalman(4, n)),
-    Job("States of a Kalman smoother over 100 steps", 10, lambda n: kalman(n, 100)),
+    Job("kalman: N steps", 10_000, lambda n: kalman(4, n)),
+    Job("kalman: N states", 10, lambda n: kalman(n, 100)),
     Job(
-        "Sequences of 10 steps, 20 iterations of `fit`",
+        "`fit`: N sequences, 20 iterations",
         3_000,
         lambda n: chain(),
         "fit model.yaml log.csv -o fitted.yaml --iterations 20",
