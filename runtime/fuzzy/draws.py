@@ -81,7 +81,8 @@ class _Strata:
         ends = np.unique([float(x - self.origin) for x in cuts if low <= x <= high])
         starts, widths = ends[:-1], np.diff(ends)
         heights = self.heights(starts, widths)
-        if not heights.max() > (FAINTEST_IF_CANCELLED if exact.cancels(strengths) else FAINTEST):
+        faintest = FAINTEST_IF_CANCELLED if exact.cancels(strengths) else FAINTEST
+        if not heights.max(initial=0) > faintest:
             exact.crisp(output)  # which says so if the set is empty
             raise refusal("The set is too faint to sample.", "Use --method exact.")
         parts = -(-FEWEST_STRATA // np.count_nonzero(heights))

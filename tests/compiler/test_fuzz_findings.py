@@ -42,3 +42,25 @@ def test_a_bell_too_steep_for_any_number_is_a_rectangle():
     )
     assert system.solve("crisp(y)", {"a": 0.5}).value == pytest.approx(2)
     raised("too-large", system.solve, "crisp(y)", {"a": 0.5}, fractions=True)
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        {"normal": [{"mean": "1e400", "sd": 1}, {"mean": 0, "sd": 1}]},
+        {"states": ["low", "high"], "cuts": ["1e400"], "table": [[0.5, 0.5], [0.1, 0.9]]},
+    ],
+)
+def test_a_number_beyond_doubles_in_a_chain(reading):
+    hidden = {"first": {"p": 0.5}, "given": ["previous.X"], "table": [0.9, 0.2]}
+    chain = model("temporal", variables={"X": hidden, "Y": {"given": ["X"], **reading}})
+    assert "1.8e308" in str(raised("too-large", chain.solve, "filter(X)", {"Y": [1.5]}))
+    raised("too-large", chain.track("filter(X)").step, {"Y": 1.5})
+
+
+def test_a_range_too_narrow_for_doubles_is_not_sampled():
+    narrow = {"range": [0, "1e-400"], "terms": {"t": {"ramp": [1, 0]}}}
+    system = model(
+        "fuzzy", inputs={"a": RAMP}, outputs={"y": narrow}, rules=["if a is t then y is t"]
+    )
+    raised("sampler-refused", system.solve, "crisp(y)", {"a": 0.5}, samples=100)
